@@ -1,0 +1,1 @@
+"""Footfall keeps models of human motion fresh."""

@@ -1,0 +1,85 @@
+"""Running a kind's contract through Great Expectations."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import great_expectations as gx
+import numpy as np
+import pandas as pd
+from great_expectations.data_context.types.base import ProgressBarsConfig
+
+from footfall.data.findings import Finding
+
+EXAMPLES = 3
+FINITE = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True)
+class Check:
+    statement: str  # what should be true
+    cause: str  # the likely one when it is not, with its remedy
+    expectations: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Checks on one table. A failing row is shown by its `shown` columns."""
+
+    table: pd.DataFrame
+    checks: Sequence[Check]
+    shown: Sequence[str] = field(default_factory=tuple)
+
+
+def between(column: str, low: float = -FINITE, high: float = FINITE, *, mostly: float = 1) -> list[Any]:
+    """A range alone lets missing values through, and one bound alone lets infinities through."""
+    return [
+        gx.expectations.ExpectColumnValuesToNotBeNull(column=column),
+        gx.expectations.ExpectColumnValuesToBeBetween(
+            column=column, min_value=low, max_value=high, mostly=mostly
+        ),
+    ]
+
+
+def has_rows(at_least: int = 1) -> list[Any]:
+    return [gx.expectations.ExpectTableRowCountToBeBetween(min_value=at_least)]
+
+
+def run(suites: Iterable[Suite]) -> list[Finding]:
+    """Stops after the first suite that fails, since later ones take the earlier for granted."""
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    batches = context.data_sources.add_pandas("footfall").add_dataframe_asset("table")
+    whole = batches.add_batch_definition_whole_dataframe("whole")
+    findings: list[Finding] = []
+    for suite in suites:
+        table = suite.table.reset_index(drop=True)
+        for check in suite.checks:
+            columns = sorted({e.column for e in check.expectations if hasattr(e, "column")})
+            batch = whole.get_batch({"dataframe": table[columns or table.columns[:1]]})
+            failed = [result for e in check.expectations if not (result := batch.validate(e)).success]
+            findings.append(_failure(check, failed, table[list(suite.shown)]) if failed else _pass(check))
+        if not all(finding.passed for finding in findings):
+            break
+    return findings
+
+
+def _pass(check: Check) -> Finding:
+    return Finding(check=check.statement, passed=True)
+
+
+def _failure(check: Check, failed: list[Any], shown: pd.DataFrame) -> Finding:
+    rows = sorted({row for found in failed for row in found.result.get("partial_unexpected_index_list", ())})
+    return Finding(
+        check=check.statement,
+        passed=False,
+        unexpected=sum(found.result.get("unexpected_count", 0) for found in failed),
+        cause=check.cause,
+        examples=tuple(
+            ", ".join(
+                f"{key} {round(value, 3) if isinstance(value, float) else value}"
+                for key, value in row.items()
+            )
+            for row in shown.iloc[rows[:EXAMPLES]].to_dict("records")
+        ),
+    )

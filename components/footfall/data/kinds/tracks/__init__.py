@@ -1,0 +1,1 @@
+"""Positions of agents over time, in seconds and metres."""

@@ -1,0 +1,114 @@
+"""From what a reader found to canonical tracks: units, duplicates, step, groups and splits."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from footfall.data import splits
+from footfall.data.kinds.tracks.data import Tracks, continues, digests
+from footfall.data.kinds.tracks.resampling import native_steps, resample
+from footfall.data.kinds.tracks.units import metres_from, project
+from footfall.data.source import Source
+from footfall.errors import DataError
+
+WALKING_STEP = 0.4  # seconds; the literature's step for pedestrians
+
+
+def assemble(
+    recordings: Mapping[str, pd.DataFrame],
+    source: Source,
+    *,
+    unit: str = "m",
+    step: float = WALKING_STEP,
+    uneven: bool = False,
+    scene: dict[str, Any] | None = None,
+) -> Tracks:
+    """Join recordings with the columns agent, time (seconds), x and y (in `unit`), and any others.
+
+    `unit` and `step` are the format's defaults; tracks are never made finer than they came.
+    `uneven` says that the format allows any timestamps, so that they are resampled and not reported.
+    """
+    table = ordered(pd.concat(_named(recordings), ignore_index=True))
+    table[["x", "y"]] = project(table[["x", "y"]].to_numpy(np.float64), metres_from(source, unit))
+    native = native_steps(table)
+    step = source.step or float(np.nanmax([step, *native]))
+    if source.step and native.max() > 1.05 * step:
+        raise DataError(
+            f"{native.idxmax()} has a row every {native.max():g} s, so a step of {step:g} s would invent "
+            "positions. Leave --step out, or make it larger."
+        )
+    notes = []
+    if (uneven or (native < step - 1e-4).any()) and _can_resample(table, native, uneven):
+        rows, table = len(table), resample(table, step)
+        if len(table) != rows:
+            notes.append(f"{rows:,} rows became {len(table):,} at a step of {step:g} s.")
+        if bridged := table["filled"].sum():
+            notes.append(f"{bridged:,} positions bridge short gaps. They are inputs only, never scored.")
+    # Rounding, and adding zero to -0.0, gives one hash to the same tracks in any unit.
+    table[["time", "x", "y"]] = table[["time", "x", "y"]].round(6) + 0.0
+
+    content = digests(table, "recording")
+    for copy, digest in content[content.duplicated()].items():
+        notes.append(f"{copy} is identical to {content.index[content == digest][0]} and counts once.")
+    table = table[table["recording"].isin(content.drop_duplicates().index)]
+    return Tracks(_grouped(ordered(table), source.split_by == "recording"), step, scene or {}, tuple(notes))
+
+
+def ordered(table: pd.DataFrame) -> pd.DataFrame:
+    """Sort by recording, agent and time, with the first two as categories of text."""
+    names = {}
+    for column in ("recording", "agent"):
+        values = table[column].astype("category").cat.remove_unused_categories()
+        values = values.cat.rename_categories(values.cat.categories.astype(str))
+        names[column] = values.cat.reorder_categories(values.cat.categories.sort_values())
+    table = table.assign(**names, filled=table.get("filled", False))
+    track = names["recording"].cat.codes.to_numpy(np.int64) << 32 | names["agent"].cat.codes.to_numpy()
+    first = ["recording", "agent", "time", "x", "y", "filled"]
+    rows = np.lexsort((table["time"].to_numpy(), track))
+    return table[first + sorted(set(table) - set(first))].iloc[rows].reset_index(drop=True)
+
+
+def _named(recordings: Mapping[str, pd.DataFrame]) -> list[pd.DataFrame]:
+    """The recordings with their names and agents as shared categories, which concatenate cheaply."""
+    for name, rows in recordings.items():
+        if rows.empty:
+            raise DataError(f"{name} has no rows. Remove it, or export it again.")
+    agents = [rows["agent"].astype("category") for rows in recordings.values()]
+    agents = [column.cat.rename_categories(column.cat.categories.astype(str)) for column in agents]
+    everyone = pd.Index(np.concatenate([column.cat.categories for column in agents])).unique()
+    names = pd.CategoricalDtype(list(recordings))
+    return [
+        rows.assign(
+            recording=pd.Categorical.from_codes(np.full(len(rows), number), dtype=names),
+            agent=column.cat.set_categories(everyone),
+        )
+        for number, (rows, column) in enumerate(zip(recordings.values(), agents, strict=True))
+    ]
+
+
+def _can_resample(table: pd.DataFrame, native: pd.Series, uneven: bool) -> bool:
+    """Faulty rows are left as they are, for the contract to show."""
+    gap = table["time"].diff()[continues(table)]
+    if not np.isfinite(table[["time", "x", "y"]].to_numpy()).all() or (gap == 0).any():
+        return False
+    steps = gap.to_numpy() / native.reindex(table["recording"][gap.index]).to_numpy()
+    return uneven or bool((abs(steps - steps.round()) < 0.01).all())
+
+
+def _grouped(table: pd.DataFrame, by_recording: bool) -> pd.DataFrame:
+    recording, names = table["recording"].cat.codes.to_numpy(np.int64), table["recording"].cat.categories
+    if by_recording:
+        number, groups, split = recording, list(names), [splits.split_of_name(name) for name in names]
+    else:
+        block = splits.block_of(np.nan_to_num(table["time"].to_numpy(), posinf=0, neginf=0))
+        block_number, blocks = pd.factorize(block, sort=True)
+        number, pairs = pd.factorize(recording * len(blocks) + block_number, sort=True)
+        owner, own_block = names[pairs // len(blocks)], blocks[pairs % len(blocks)]
+        groups = [f"{n}@{b * splits.BLOCK_SECONDS:.0f}s" for n, b in zip(owner, own_block, strict=True)]
+        split = list(splits.split_of_block(own_block))
+    codes = pd.Categorical(split, splits.SPLITS).codes[number]
+    return table.assign(
+        group=pd.Categorical.from_codes(number, groups), split=pd.Categorical.from_codes(codes, splits.SPLITS)
+    )

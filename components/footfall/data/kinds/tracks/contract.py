@@ -1,0 +1,100 @@
+"""What tracks must be like before anything is trained on them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from footfall.data.contracts import Check, Suite, between, has_rows
+from footfall.data.kinds.tracks.data import Tracks, continues
+
+# The fastest public recording, ETH's, has a median of 2.5 m/s and a top speed of 6.5 m/s.
+USUAL_PACE = 3.5  # m/s, the most for the median of those who move
+SPRINT = 12.0  # m/s
+GLITCHES = 0.01  # the share of a recording's steps that may be faster still: trackers swap ids
+MOVING = 0.3  # m/s
+ROOM = 2.5  # metres
+FEW = 20  # Fewer moves than this say nothing about a recording's unit.
+ROW = ("recording", "agent", "time", "x", "y")
+
+
+def suites(tracks: Tracks) -> Iterator[Suite]:
+    table, same = tracks.table, continues(tracks.table)
+    gap = table["time"].diff().to_numpy()
+    yield Suite(
+        table.assign(gap=np.where(same & ~np.isnan(gap), gap, 1.0).clip(max=1)),
+        [
+            Check("there are rows", "Check the export.", has_rows()),
+            Check(
+                "times and positions are finite",
+                "Remove the rows in which the tracker had no position.",
+                [*between("time"), *between("x"), *between("y")],
+            ),
+            Check(
+                "each agent has one row at a time",
+                "Rows are repeated, or two agents or recordings share an id.",
+                between("gap", 1e-9, 1),
+            ),
+        ],
+        ROW,
+    )
+
+    moves = table.loc[same, list(ROW)].assign(gap=gap[same])
+    moves["speed"] = np.hypot(*np.diff(tracks.xy, axis=0, prepend=0)[same].T) / moves["gap"]
+    steps = moves["gap"] / tracks.step
+    moves["off_step"] = abs(steps - steps.round().clip(lower=1))
+    yield Suite(
+        moves,
+        [
+            Check("agents are followed over time", "Each id has one row. Check the columns.", has_rows()),
+            Check(
+                f"an agent's rows are whole steps of {tracks.step:g} s apart",
+                "The frame numbers are uneven, or the recordings differ in rate.",
+                between("off_step", 0, 0.01),
+            ),
+        ],
+        (*ROW, "gap"),
+    )
+    yield Suite(_recordings(tracks, moves), MOTION, (*ROW, "speed", "median_speed", "extent"))
+
+
+def _recordings(tracks: Tracks, moves: pd.DataFrame) -> pd.DataFrame:
+    """A row a recording, so that a large good one cannot hide a small bad one. Its fastest move is shown."""
+    speed, recording = moves["speed"], moves["recording"]
+    by_recording = speed.groupby(recording, observed=True)
+    found = moves.loc[by_recording.idxmax()].set_index("recording", drop=False)
+    places = tracks.table.groupby("recording", observed=True)[["x", "y"]]
+    found["extent"] = (places.max() - places.min()).max(axis=1)
+    found["median_speed"] = speed.where(speed > MOVING).groupby(recording, observed=True).median().fillna(0)
+    found["too_fast"] = (speed > SPRINT).groupby(recording, observed=True).mean()
+    telling = by_recording.size() >= FEW
+    found["room"] = found["extent"].where(telling | ~telling.any(), ROOM)
+    # Those who stand all day are no sign of a wrong rate, so only those who cross a room are timed.
+    walks = moves.groupby(["recording", "agent"], observed=True).agg(
+        {"x": ["first", "last"], "y": ["first", "last"], "speed": "max"}
+    )
+    crossed = (
+        np.hypot(walks["x", "last"] - walks["x", "first"], walks["y", "last"] - walks["y", "first"]) > ROOM
+    )
+    found["briskest"] = walks["speed", "max"][crossed].groupby("recording", observed=True).median()
+    return found.fillna({"briskest": MOVING})
+
+
+MOTION = [
+    Check(
+        f"speeds are those of people: usually under {USUAL_PACE:g} m/s, and hardly ever over {SPRINT:g}",
+        "The positions look like pixels, or a smaller unit than metres, or the frame rate is too high. "
+        "Give --unit, --homography or --fps.",
+        [*between("median_speed", 0, USUAL_PACE), *between("too_fast", 0, GLITCHES)],
+    ),
+    Check(
+        f"each recording spans at least {ROOM:g} m",
+        "The positions look normalised to 0..1, or are degrees, or the --unit is too small. Export metres.",
+        between("room", ROOM),
+    ),
+    Check(
+        f"those who walk somewhere reach {MOVING:g} m/s",
+        "The frame rate looks too low. --fps counts frame numbers a second, not rows.",
+        between("briskest", MOVING),
+    ),
+]

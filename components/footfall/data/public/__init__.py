@@ -1,0 +1,28 @@
+"""One module a public dataset, named after it, with a `PUBLIC` record."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from footfall import plugins
+
+
+@dataclass(frozen=True)
+class Public:
+    format: str
+    terms: str
+    citation: str
+    downloads: Mapping[str, str] = field(default_factory=dict)  # pinned address: its sha256
+    # The literature's protocol, where it is not the dataset's own split: the data split anew for each fold,
+    folds: Callable[[Any], Mapping[str, Any]] | None = None
+    # and what it fixes about each task.
+    protocol: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+
+def find(dataset: str) -> Public | None:
+    if dataset not in plugins.names("data.public"):
+        return None
+    found: Public = plugins.load("data.public", dataset, "public dataset").PUBLIC
+    return found

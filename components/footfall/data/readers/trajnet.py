@@ -1,0 +1,41 @@
+"""TrajNet++ ndjson. Its scenes are views on the track rows, and say only how fast those were sampled."""
+
+import json
+
+import pandas as pd
+
+from footfall.data.kinds.tracks.assembly import assemble
+from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.readers._text import by_recording, text_of
+from footfall.data.source import Source, SourceFile
+from footfall.errors import DataError
+
+PATTERNS = ("*.ndjson",)
+
+
+def read(files: list[SourceFile], source: Source) -> Tracks:
+    return assemble({name: _recording(file, source) for name, file in by_recording(files).items()}, source)
+
+
+def _recording(file: SourceFile, source: Source) -> pd.DataFrame:
+    found, rows_a_second = [], 2.5
+    for number, line in enumerate(text_of(file).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            entry = json.loads(line)
+            if "scene" in entry:
+                rows_a_second = float(entry["scene"].get("fps") or rows_a_second)
+                continue
+            track = entry["track"]
+            if track.get("prediction_number") is not None:
+                raise DataError(f"{file.name}, line {number} is a prediction, not an observation.")
+            found.append((str(track["p"]), float(track["f"]), float(track["x"]), float(track["y"])))
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise DataError(
+                f"{file.name}, line {number}: expected a scene, or a track with f, p, x and y, "
+                f"found {line[:80]!r}. Correct the line, or choose another --format."
+            ) from None
+    rows = pd.DataFrame(found, columns=["agent", "frame", "x", "y"]).drop_duplicates().sort_values("frame")
+    fps = source.fps or rows.groupby("agent")["frame"].diff().median() * rows_a_second
+    return rows.assign(time=rows.pop("frame") / fps)

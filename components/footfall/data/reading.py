@@ -1,0 +1,71 @@
+"""From the paths of a source to its data: open the archives, pick the format's files, call its reader."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
+
+from footfall import plugins
+from footfall.data import archives, inventory
+from footfall.data.kinds import Data
+from footfall.data.source import Source, SourceFile
+from footfall.errors import DataError, UsageError
+from footfall.workspace import Workspace
+
+NESTING = 3  # archives within archives
+PAPERWORK = ("readme", "license", "licence")
+
+
+def read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Data, list[str]]:
+    """The data, and notes on what was changed or left out. Archives are unpacked under `scratch`."""
+    reader = plugins.load("data.readers", source.format, "format")
+    known = getattr(reader, "OPTIONS", ())
+    if unknown := sorted(set(source.options) - set(known)):
+        raise UsageError(
+            f"The format {source.format} has no option {unknown[0]}. It has: {', '.join(known) or 'none'}."
+        )
+    files: dict[str, SourceFile] = {}
+    left_out, met = [], set()
+    for path in source.paths:
+        before = len(files), len(met)
+        named = (workspace.root / path).is_file()
+        found = [file for file in inventory.files_of(workspace, path) if file.path not in met]
+        met.update(file.path for file in found)
+        for file in (inner for outer in found for inner in _opened(outer, scratch, top=named)):
+            base = file.path.name.lower()
+            wanted = any(fnmatch(base, glob) for glob in reader.PATTERNS) and not base.startswith(PAPERWORK)
+            if not wanted and not (named and file in found):
+                left_out.append(file.name)
+                continue
+            name = file.name
+            while name in files:  # The earlier file keeps its name, and so its groups do.
+                name = f"{Path(path).parent.name if named else Path(path).name}/{name}"
+            files[name] = SourceFile(name, file.path)
+        if len(files) == before[0] and (found or not before[1]):
+            raise DataError(
+                f"{path} holds no file of the format {source.format} ({', '.join(reader.PATTERNS)}). "
+                "Name the files themselves, or choose another --format."
+            )
+    data: Data = reader.read(list(files.values()), source)
+    notes = list(data.notes)
+    if left_out:
+        notes.append(f"Files not of this format were left out: {len(left_out)}, such as {left_out[0]}.")
+    return data, notes
+
+
+def _opened(
+    file: SourceFile, scratch: Path, *, top: bool, allowance: archives.Allowance | None = None, depth: int = 0
+) -> Iterator[SourceFile]:
+    """The file itself, or what is in it if it is an archive."""
+    if not archives.is_archive(file.name):
+        yield file
+        return
+    if depth == NESTING:
+        raise DataError(f"{file.name} lies more than {NESTING} archives deep. Unpack it yourself.")
+    allowance = allowance or archives.Allowance.of(file.path)
+    archives.unpack(file.path, folder := Path(mkdtemp(dir=scratch)), allowance)
+    for inner in inventory.walk(folder):
+        single = inner.name == file.path.stem
+        prefix = PurePosixPath(file.name).parent if top or single else PurePosixPath(file.name)
+        inner = SourceFile(str(prefix / inner.name), inner.path)
+        yield from _opened(inner, scratch, top=False, allowance=allowance, depth=depth + 1)

@@ -1,0 +1,154 @@
+"""Versions of a dataset: ingesting, accepting and restoring them."""
+
+import json
+import shutil
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+
+from ruamel.yaml import YAML
+
+from footfall import params
+from footfall.data import dvc, inventory, kinds, stages
+from footfall.data.findings import BrokenContract, Finding
+from footfall.data.source import Source
+from footfall.errors import DataError, FootfallError
+from footfall.files import locked, write_text
+from footfall.jobs import short_hash
+from footfall.records import Record
+from footfall.workspace import Workspace
+
+
+class Version(Record):
+    """Data that has passed its contract."""
+
+    dataset: str
+    kind: str
+    hash: str  # of the content alone
+    address: str  # in DVC's cache; this one covers the names of recordings too
+    rows: int
+    groups: int
+    added: datetime
+    inventory: str  # a hash of the sources as they were last read
+    notes: list[str]
+    findings: list[Finding]
+
+
+def current(workspace: Workspace, dataset: str) -> Version | None:
+    """The last good version."""
+    file = workspace.versions(dataset) / "current.json"
+    return Version.model_validate_json(file.read_bytes()) if file.exists() else None
+
+
+def kept(workspace: Workspace, dataset: str) -> list[dict[str, Any]]:
+    """What the stubs say of each version, oldest first."""
+    stubs = workspace.versions(dataset).glob("*.dvc")
+    found = [{"address": stub.stem, **YAML(typ="safe").load(stub)["meta"]} for stub in stubs]
+    return sorted(found, key=lambda version: str(version["added"]))
+
+
+def fresh(workspace: Workspace, dataset: str) -> Version | None:
+    """The last good version, if no source, setting or reader has changed since."""
+    found = inventory.take(workspace, params.load(workspace).source(dataset))
+    version = current(workspace, dataset)
+    return version if version and version.inventory == short_hash(found) else None
+
+
+def ingest(workspace: Workspace, dataset: str) -> None:
+    with locked(workspace.lock("data")) as lock:
+        if not fresh(workspace, dataset):
+            _reproduce(workspace, dataset, lock, "ingest")
+
+
+def validate(workspace: Workspace, dataset: str) -> Version:
+    """Accept what was ingested as the current version, or raise BrokenContract."""
+    with locked(workspace.lock("data")) as lock:
+        return fresh(workspace, dataset) or _accept(workspace, dataset, lock)
+
+
+def add(workspace: Workspace, dataset: str, source: Source) -> Version:
+    """Make `source` the dataset's source, if its data is good. Otherwise nothing changes."""
+    with locked(workspace.lock("data")) as lock:
+        with params.editing(workspace) as document:
+            before = document["datasets"].get(dataset)
+            document["datasets"][dataset] = source.model_dump(mode="json", exclude_defaults=True)
+        try:
+            return fresh(workspace, dataset) or _accept(workspace, dataset, lock)
+        except BaseException:
+            shutil.rmtree(workspace.dataset(dataset), ignore_errors=True)
+            with params.editing(workspace) as document:
+                document["datasets"][dataset] = before
+                if before is None:
+                    del document["datasets"][dataset]
+            raise
+
+
+def _reproduce(workspace: Workspace, dataset: str, lock: IO[str], *names: str) -> None:
+    stages.scan(workspace, dataset)  # here, to save DVC starting a process for it
+    targets = (f"{name}@{dataset}" for name in names)
+    dvc.call(workspace, lock, "repro", "--single-item", "--no-run-cache", *targets)
+
+
+def _accept(workspace: Workspace, dataset: str, lock: IO[str]) -> Version:
+    outputs = workspace.dataset(dataset)
+
+    def findings() -> list[Finding]:
+        return [Finding(**found) for found in json.loads((outputs / "findings.json").read_bytes())]
+
+    try:
+        _reproduce(workspace, dataset, lock, "ingest", "validate")
+    except DataError as error:
+        with suppress(FileNotFoundError):
+            if str(broken := BrokenContract(dataset, findings())) == str(error):
+                raise broken from None
+        raise
+    manifest = kinds.manifest(outputs / "content")
+    version = Version(
+        dataset=dataset,
+        address=dvc.address(outputs / "content"),
+        added=datetime.now(UTC),
+        inventory=short_hash(json.loads((outputs / "inventory.json").read_bytes())),
+        notes=json.loads((outputs / "notes.json").read_bytes()),
+        findings=findings(),
+        **{key: manifest[key] for key in ("kind", "hash", "rows", "groups")},
+    )
+    # The stub keeps this version safe from `dvc gc`, and `dvc push` sends it. JSON is YAML.
+    stub = workspace.versions(dataset) / f"{version.address}.dvc"
+    if not stub.exists():
+        out = {"md5": f"{version.address}.dir", "hash": "md5", "path": version.address}
+        meta = version.model_dump(mode="json", include={"hash", "rows", "groups", "added"})
+        meta["bytes"] = sum(file.stat().st_size for file in (outputs / "content").rglob("*"))
+        write_text(stub, json.dumps({"outs": [out], "meta": meta}, indent=1))
+    write_text(workspace.versions(dataset) / "current.json", version.model_dump_json(indent=1))
+    return version
+
+
+def snapshot(workspace: Workspace, dataset: str, address: str) -> Path:
+    """A version's read-only folder, checked against its address. Later ingests never touch it."""
+    folder = workspace.versions(dataset) / address
+    if dvc.address(folder) == address:
+        return folder
+    with locked(workspace.lock("data")) as lock:
+        if dvc.address(folder) != address:
+            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(FootfallError):
+                dvc.call(workspace, lock, "checkout", "--force", f"data/versions/{dataset}/{address}.dvc")
+        if dvc.address(folder) == address:
+            return folder
+        shutil.rmtree(folder, ignore_errors=True)
+        dvc.evict_damaged(workspace, address)
+        if (version := current(workspace, dataset)) and version.address == address:
+            shutil.rmtree(workspace.dataset(dataset), ignore_errors=True)
+            stale = version.model_copy(update={"inventory": ""})
+            write_text(workspace.versions(dataset) / "current.json", stale.model_dump_json(indent=1))
+    raise DataError(
+        f"Version {address} of {dataset} is missing from DVC's cache, or damaged there. Restore it with "
+        "`dvc pull`. The current version is also rebuilt from its sources when you run this again."
+    )
+
+
+@lru_cache(maxsize=1)
+def load(workspace: Workspace, dataset: str, address: str) -> kinds.Data:
+    return kinds.load(snapshot(workspace, dataset, address))

@@ -1,0 +1,91 @@
+"""A job is a model, a dataset and settings. Its fingerprint says whether it has been done before."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pydantic import Field
+from ruamel.yaml import YAML, YAMLError
+
+from footfall import models, sources, tasks
+from footfall.errors import UsageError
+from footfall.records import Record
+
+TASK_PREFIX = "task."
+
+
+def short_hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def assignments(pairs: Iterable[str]) -> dict[str, Any]:
+    """Read KEY=VALUE pairs. Values mean what they would in params.yaml."""
+    found = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or not key.strip():
+            raise UsageError(f"{pair!r} is not KEY=VALUE.")
+        try:
+            found[key.strip()] = YAML(typ="safe").load(value)
+        except YAMLError:
+            raise UsageError(f"The value in {pair!r} is not a number, a word or a [list].") from None
+    return found
+
+
+class Fingerprint(Record):
+    data: str
+    settings: str
+    code: str
+
+    def __str__(self) -> str:
+        return short_hash(self.model_dump())
+
+
+class Job(Record):
+    model: str
+    dataset: str
+    settings: dict[str, Any] = Field(default_factory=dict)  # Keys that begin with `task.` go to the task.
+
+    @classmethod
+    def typed(cls, model: str, dataset: str, pairs: Iterable[str], budget: str | None = None) -> Self:
+        """From a command line or a form."""
+        job = cls(
+            model=model, dataset=dataset, settings=assignments(pairs) | ({"budget": budget} if budget else {})
+        )
+        job.config()
+        return job
+
+    @property
+    def task(self) -> str:
+        return models.find(self.model).task
+
+    @property
+    def name(self) -> str:
+        """The registered model whose champion this job challenges."""
+        return f"{self.dataset}-{self.task}"
+
+    def config(self) -> models.Config:
+        own = {key: value for key, value in self.settings.items() if not key.startswith(TASK_PREFIX)}
+        return models.find(self.model).resolve(own)
+
+    def task_settings(self) -> dict[str, Any]:
+        return {k.removeprefix(TASK_PREFIX): v for k, v in self.settings.items() if k.startswith(TASK_PREFIX)}
+
+    def key(self) -> str:
+        """The same for this job whatever its data and code."""
+        return short_hash(self.model_dump())
+
+    def fingerprint(self, data_hash: str) -> Fingerprint:
+        config = self.config()
+        code = (
+            config.__module__,
+            config.network_module(),
+            tasks.module_of(self.task),
+            "footfall.training.trial",
+        )
+        return Fingerprint(
+            data=data_hash,
+            settings=short_hash([self.model, config.model_dump(), self.task_settings()]),
+            code=sources.fingerprint(*code),
+        )

@@ -1,0 +1,70 @@
+"""One folder a paper. Its `config` module holds a `Config` for each model, and must not import torch."""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from footfall import plugins
+from footfall.durations import Duration
+from footfall.errors import UsageError
+from footfall.records import Record
+
+
+class Config(Record):
+    """A model's settings, starting with those of the training loop."""
+
+    name: ClassVar[str]
+    task: ClassVar[str]
+    network: ClassVar[str]  # "module:Class", beside the config
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    simulation: ClassVar[str]  # what the demo and the conformance tests train it on,
+    demo: ClassVar[Mapping[str, Any]] = {}  # and with which settings
+
+    epochs: PositiveInt = 30
+    batch_size: PositiveInt = 32
+    optimizer: Literal["adamw", "rmsprop"] = "adamw"
+    learning_rate: PositiveFloat = 1e-3
+    schedule: Literal["cosine", "constant"] = "cosine"
+    weight_decay: NonNegativeFloat = 0.0
+    clip: PositiveFloat = 1.0  # the largest norm of a gradient
+    average: float = Field(0.0, ge=0, lt=1)  # decay of a moving average of the weights; 0 keeps none
+    monitor: Literal["metric", "loss"] = "metric"  # what early stopping watches on validation
+    patience: PositiveInt = 10  # epochs
+    budget: Duration | None = None
+    seed: NonNegativeInt = 0
+    warm_start: bool = False  # from the champion's weights, where they fit
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+
+    @classmethod
+    def resolve(cls, settings: Mapping[str, Any]) -> Self:
+        """The defaults, then the `preset` if one is named, then the other settings."""
+        own = dict(settings)
+        preset = str(own.pop("preset", "default"))
+        presets = {"default": {}, **cls.presets}
+        if preset not in presets:
+            raise UsageError(f"{cls.name} has no preset {preset!r}. Choose from {', '.join(presets)}.")
+        return cls.parse({**presets[preset], **own}, f"Settings of {cls.name}")
+
+    @classmethod
+    def network_module(cls) -> str:
+        return f"{cls.__module__.rpartition('.')[0]}.{cls.network.partition(':')[0]}"
+
+
+@cache
+def catalogue() -> dict[str, type[Config]]:
+    found = {}
+    for folder in plugins.names("models"):
+        module = import_module(plugins.module_name("models", folder, "model folder") + ".config")
+        for member in vars(module).values():
+            if isinstance(member, type) and issubclass(member, Config) and "name" in vars(member):
+                found[member.name] = member
+    return dict(sorted(found.items()))
+
+
+def find(name: str) -> type[Config]:
+    if name not in catalogue():
+        raise UsageError(f"There is no model {name!r}. Choose from {', '.join(catalogue())}.")
+    return catalogue()[name]

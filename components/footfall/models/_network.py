@@ -1,0 +1,50 @@
+"""What the training loop asks of every model."""
+
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import Generic, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from footfall.models import Config
+from footfall.tasks import Examples, Task, Tensors
+
+C = TypeVar("C", bound=Config, covariant=True)
+T = TypeVar("T", bound=Task, covariant=True)
+
+
+class Network(nn.Module, ABC, Generic[C, T]):
+    def __init__(self, config: C, task: T) -> None:
+        super().__init__()
+        self.config, self.task = config, task
+
+    def adapt(self, examples: Examples) -> None:
+        """Fill normalisation buffers from the training examples, once, before the first step."""
+
+    @abstractmethod
+    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
+        """A scalar. `progress` runs from 0 to 1 over training. Augment here, when `self.training`."""
+
+    @abstractmethod
+    def predict(self, inputs: Tensors) -> Tensors:
+        """The outputs that the task describes. Only those whose name begins with `sample` may be random."""
+
+    def infer(self, inputs: Tensors) -> Tensors:
+        """`predict` as a task calls it: from and to the CPU, without gradients."""
+        device = next(self.parameters()).device
+        with torch.no_grad():
+            return moved(self.eval().predict(moved(inputs, device)), torch.device("cpu"))
+
+
+def moved(tensors: Tensors, device: torch.device) -> Tensors:
+    return {name: tensor.to(device) for name, tensor in tensors.items()}
+
+
+def build(config: Config, task: Task) -> Network[Config, Task]:
+    """A model with fresh weights, drawn from the config's seed."""
+    network = getattr(import_module(config.network_module()), config.network.partition(":")[2])
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(config.seed)
+        built: Network[Config, Task] = network(config, task)
+    return built

@@ -1,0 +1,52 @@
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from footfall.models import Config
+
+
+class SocialLSTMConfig(Config):
+    name = "social-lstm"
+    task = "forecast"
+    network = "network:SocialLSTM"
+    simulation = "crowd"
+    demo: ClassVar[Mapping[str, Any]] = {"epochs": 5, "batch_size": 16}
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "paper": {
+            "embedding": 64,
+            "hidden": 128,
+            "grid": 8,
+            "neighbourhood": 4,
+            "message": 0,
+            "frame": "world",
+            "objective": "likelihood",
+            "hypotheses": 0,
+            "scale": 1,
+            "noise": 0,
+            "optimizer": "rmsprop",
+            "learning_rate": 0.003,
+            "schedule": "constant",
+            "average": 0,
+        }
+    }
+
+    pooling: Literal["social", "occupancy", "none"] = "social"
+    embedding: PositiveInt = 32
+    hidden: PositiveInt = 64
+    grid: PositiveInt = 6  # cells along a side
+    neighbourhood: PositiveFloat = 6.0  # metres along a side
+    # Neighbours share this many projected features and their relative velocity; 0 shares the hidden state.
+    message: NonNegativeInt = 8
+    frame: Literal["heading", "world"] = "heading"
+    # "distance" trains on the model's own roll-outs; "likelihood" on true positions, a step at a time.
+    objective: Literal["distance", "likelihood"] = "distance"
+    hypotheses: NonNegativeInt = 256  # width of the head that gives K paths; 0 samples the Gaussians instead
+    scale: float = Field(1.5, ge=1)  # training scenes are shrunk or stretched by up to this factor,
+    noise: NonNegativeFloat = 0.05  # and some are observed with up to this much noise, in metres
+
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 16  # scenes
+    learning_rate: PositiveFloat = 6e-3
+    average: float = Field(0.99, ge=0, lt=1)
+    monitor: Literal["metric", "loss"] = "loss"

@@ -1,0 +1,119 @@
+"""params.yaml: the datasets, the night and the gate."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, Field, field_validator
+from ruamel.yaml import YAML, YAMLError
+
+from footfall.data.source import Source
+from footfall.durations import Duration
+from footfall.errors import UsageError
+from footfall.files import locked, write_text
+from footfall.jobs import Job
+from footfall.records import Record
+from footfall.registry.rules import Rules
+from footfall.workspace import Workspace
+
+
+def dataset_name(name: str) -> str:
+    """Names reach DVC's shell commands, paths and MLflow's filters, so they are kept plain."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise ValueError(f"{name!r} is no dataset name: use up to 64 letters, digits, - and _")
+    return name
+
+
+def _next(cron: str, after: datetime) -> datetime:
+    fields = cron.split()  # A sixth field counts seconds. Prefect takes it last, and cronsim first.
+    return next(CronSim(" ".join(fields[5:] + fields[:5]), after))
+
+
+class Night(Record):
+    cron: str = "0 2 * * *"
+    timezone: str = "UTC"
+    budget: Duration = 4 * 3600
+    jobs: list[Job] = Field(default_factory=list)
+
+    @field_validator("cron")
+    @classmethod
+    def _fires(cls, cron: str) -> str:
+        try:
+            _next(cron, datetime.now())
+        except (CronSimError, StopIteration) as error:
+            raise ValueError(f"{cron!r} is not a cron line such as '0 2 * * *' ({error})") from None
+        return cron
+
+    @field_validator("timezone")
+    @classmethod
+    def _exists(cls, timezone: str) -> str:
+        try:
+            ZoneInfo(timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"{timezone!r} is not a time zone such as Europe/Zurich") from None
+        return timezone
+
+    @field_validator("jobs", mode="before")
+    @classmethod
+    def _emptied(cls, jobs: Any) -> Any:
+        return [] if jobs is None else jobs
+
+    def now(self) -> datetime:
+        return datetime.now(ZoneInfo(self.timezone))
+
+    def next(self) -> datetime:
+        return _next(self.cron, self.now())
+
+
+class Params(Record):
+    format: Literal[1]
+    nightly: Night = Field(default_factory=Night)
+    gate: Rules = Field(default_factory=Rules)
+    datasets: dict[Annotated[str, AfterValidator(dataset_name)], Source]
+
+    def source(self, dataset: str) -> Source:
+        if dataset not in self.datasets:
+            known = f" This workspace has {', '.join(self.datasets)}." if self.datasets else ""
+            raise UsageError(f"There is no dataset {dataset!r}. Add it with `footfall data add`.{known}")
+        return self.datasets[dataset]
+
+
+def load(workspace: Workspace) -> Params:
+    return Params.parse(_document(workspace, YAML(typ="safe")), str(workspace.params))
+
+
+@contextmanager
+def editing(workspace: Workspace) -> Iterator[Any]:
+    """The document, to change in place. It is written back with its comments, if it is still valid."""
+    with locked(workspace.lock("params")):
+        load(workspace)
+        yaml = YAML()
+        yaml.width = 4096
+        yaml.indent(sequence=4, offset=2)
+        document = _document(workspace, yaml)
+        night = document.setdefault("nightly", {})
+        night["jobs"] = night.get("jobs") or []  # Fresh containers, so that entries are written as blocks.
+        document["datasets"] = document["datasets"] or {}
+        yield document
+        Params.parse(document, str(workspace.params))
+        yaml.dump(document, text := io.StringIO())
+        write_text(workspace.params, text.getvalue())
+
+
+def add_job(workspace: Workspace, job: Job) -> None:
+    """Add a nightly job, unless the night has it already."""
+    with editing(workspace) as document:
+        if job.key() not in (known.key() for known in load(workspace).nightly.jobs):
+            document["nightly"]["jobs"].append(job.model_dump(exclude_defaults=True))
+
+
+def _document(workspace: Workspace, yaml: YAML) -> Any:
+    try:
+        return yaml.load(workspace.params)
+    except YAMLError as error:
+        raise UsageError(f"{workspace.params} is not valid YAML: {error}") from None

@@ -1,0 +1,1 @@
+"""MLflow's side: runs, stored models, the gate and its history."""

@@ -1,0 +1,50 @@
+"""The model card."""
+
+from footfall import markup
+from footfall.data import public
+from footfall.data.versions import Version
+from footfall.jobs import Fingerprint
+from footfall.registry.stored import StoredModel
+from footfall.tasks import Scores
+
+MOST_SLICES = 60
+
+
+def scores_table(scores: Scores, baseline: Scores, baseline_name: str) -> str:
+    trivial = baseline.means()
+    rows = [(name, value, trivial.get(name, "")) for name, value in scores.means().items()]
+    return markup.table(("Holdout", "this model", baseline_name), rows)
+
+
+def slices_table(metric: str, scores: Scores, baseline: Scores, most: int | None = MOST_SLICES) -> str:
+    trivial, slices = baseline.by_slice(), list(scores.by_slice().items())
+    columns = list(slices[0][1].means()) if slices else []
+    rows = [
+        (name, len(part.table), *part.means().values(), trivial[name].means()[metric])
+        for name, part in slices[:most]
+    ]
+    rest = f"\n\nslices.md has all {len(slices)} slices." if len(rows) < len(slices) else ""
+    return markup.table(("Slice", "examples", *columns, f"baseline's {metric}"), rows) + rest
+
+
+def card(model: StoredModel, data: Version, fingerprint: Fingerprint, training: str, results: str) -> str:
+    config, task, known = model.network.config, model.task, public.find(data.dataset)
+    weights = sum(parameter.numel() for parameter in model.network.parameters())
+    terms = f" {markup.text(known.citation)} {markup.text(known.terms)}" if known else ""
+    question = ", ".join(f"{key} {value}" for key, value in task.model_dump(exclude_none=True).items())
+    settings = ", ".join(f"{key} {value}" for key, value in config.model_dump(exclude_none=True).items())
+    return f"""# {config.name} on {markup.text(data.dataset)}
+
+**Question.** {task.name}: {markup.text(question)}.
+
+**Data.** Version `{data.hash}`: {data.rows:,} rows of {data.kind} in {data.groups} groups. \
+The model and its ancestors learned from {len(model.seen["groups"])} groups, none of them in the holdout.{terms}
+
+**Training.** {weights:,} weights; code `{fingerprint.code}`. {training}
+
+**Settings.** {markup.text(settings)}.
+
+{results}
+
+The holdout comes from the same sources as the training data. It says nothing of other places or sensors.
+"""

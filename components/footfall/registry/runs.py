@@ -1,0 +1,70 @@
+"""An MLflow run: its settings, curves, scores and pictures."""
+
+import io
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+import mlflow
+from matplotlib.figure import Figure
+from mlflow.entities import Metric, Param, RunTag
+from PIL import Image
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    experiment: str
+
+    @classmethod
+    @contextmanager
+    def started(cls, experiment: str, name: str, tags: Mapping[str, str]) -> Iterator[Self]:
+        """The run ends with the block: finished, failed, or killed if it was interrupted."""
+        client = mlflow.MlflowClient()
+        with suppress(mlflow.MlflowException):  # It exists already.
+            client.create_experiment(experiment, tags={"mlflow.experimentKind": "custom_model_development"})
+        found = client.get_experiment_by_name(experiment)
+        if found.lifecycle_stage == "deleted":
+            client.restore_experiment(found.experiment_id)
+        run = cls(
+            client.create_run(found.experiment_id, tags=dict(tags), run_name=name).info.run_id,
+            found.experiment_id,
+        )
+        try:
+            yield run
+        except BaseException as error:
+            with suppress(mlflow.MlflowException):
+                client.set_terminated(run.id, "FAILED" if isinstance(error, Exception) else "KILLED")
+            raise
+        client.set_terminated(run.id)
+
+    def log(
+        self,
+        *,
+        settings: Mapping[str, Any] = {},
+        metrics: Mapping[str, float] = {},
+        curves: list[dict[str, float]] | None = None,
+        tags: Mapping[str, str] = {},
+    ) -> None:
+        """One request for all of it. Each point of `curves` has its `step`."""
+        now = int(time.time() * 1000)
+        points = [
+            Metric(re.sub(r"[^\w./-]", "_", name), value, now, int(point["step"]))
+            for point in [{"step": 0, **metrics}, *(curves or [])]
+            for name, value in point.items()
+            if name != "step"
+        ]
+        params = [Param(name, str(value)) for name, value in settings.items()]
+        mlflow.MlflowClient().log_batch(self.id, points, params, [RunTag(*tag) for tag in tags.items()])
+
+    def attach(self, name: str, text: str) -> None:
+        mlflow.MlflowClient().log_text(self.id, text, name)
+
+    def show(self, name: str, figure: Figure) -> bytes:
+        """Attach a picture, and return it as a PNG."""
+        figure.savefig(png := io.BytesIO(), format="png", dpi=100)
+        mlflow.MlflowClient().log_image(self.id, Image.open(png), f"{name}.png")
+        return png.getvalue()

@@ -1,0 +1,87 @@
+"""A model on disk: safetensors weights, JSON settings, and an input with its output to check them by.
+
+This is also MLflow's loader module, so it imports only what prediction needs.
+"""
+
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+import torch
+from safetensors.torch import load_file, save
+
+from footfall import models, tasks
+from footfall.errors import FootfallError
+from footfall.models._network import Network, build
+from footfall.training.evaluation import seeded
+
+FORMAT = 1
+
+
+class BrokenModel(FootfallError):
+    """A stored model cannot be loaded, or no longer gives its stored answer."""
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    network: Network[models.Config, tasks.Task]
+    task: tasks.Task
+    seen: Mapping[str, list[str]]  # the `groups` that it and its ancestors learned from, and their `digests`
+
+    def predict(self, model_input: Any, params: Mapping[str, Any] | None = None) -> pd.DataFrame:
+        """The same input always gets the same answer. The argument names are MLflow's."""
+        with seeded(next(self.network.parameters()).device, 0):
+            table = pd.DataFrame(model_input).reset_index(drop=True)
+            return self.task.answer(table, self.network.infer, **(params or {}))
+
+    def unseen(self, groups: pd.DataFrame) -> list[str]:
+        """The test groups that this model has not learned from, under any name."""
+        known = groups.index.isin(self.seen["groups"]) | groups["digest"].isin(self.seen["digests"])
+        return list(groups.index[(groups["split"] == "test") & ~known])
+
+    def save(self, folder: Path, probe: pd.DataFrame) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        config, state = self.network.config, self.network.cpu().state_dict()
+        (folder / "weights.safetensors").write_bytes(
+            save({k: v.contiguous().clone() for k, v in state.items()})
+        )
+        (folder / "seen.json").write_text(json.dumps(self.seen))
+        probe.to_parquet(folder / "check-input.parquet")
+        self.predict(probe).to_parquet(folder / "check-output.parquet")
+        settings = {"config": config.model_dump(mode="json"), "task": self.task.model_dump(mode="json")}
+        (folder / "model.json").write_text(
+            json.dumps({"format": FORMAT, "model": config.name, **settings}, indent=1)
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = json.loads((folder / "model.json").read_bytes())
+        if stored["format"] > FORMAT:
+            raise FootfallError("This model was stored by a later Footfall. Upgrade to load it.")
+        config = models.find(stored["model"])(**stored["config"])
+        task = tasks.find(config.task)(**stored["task"])
+        network = build(config, task)
+        network.load_state_dict(load_file(folder / "weights.safetensors"))
+        return cls(network, task, json.loads((folder / "seen.json").read_bytes())).checked(folder)
+
+    def checked(self, folder: Path) -> Self:
+        answer = self.predict(pd.read_parquet(folder / "check-input.parquet"))
+        answer = pd.read_parquet(io.BytesIO(answer.to_parquet()))
+        expected = pd.read_parquet(folder / "check-output.parquet")
+        try:
+            pd.testing.assert_frame_equal(answer, expected, check_dtype=False, rtol=1e-3, atol=1e-3)
+        except AssertionError as difference:
+            raise BrokenModel("It no longer gives the answer that was stored with it.") from difference
+        return self
+
+    def to(self, device: torch.device) -> Self:
+        self.network.to(device)
+        return self
+
+
+def _load_pyfunc(data_path: str) -> StoredModel:
+    return StoredModel.load(Path(data_path))

@@ -1,0 +1,51 @@
+"""Everything that training changes, saved so that it can go on exactly where it was."""
+
+import copy
+import io
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+
+from footfall.files import replacing
+from footfall.models import Config
+from footfall.models._network import Network
+from footfall.tasks import Task, Tensors
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    losses: list[float] = field(default_factory=list)  # of the steps since the last validation
+    curves: list[dict[str, float]] = field(default_factory=list)  # one entry a validation
+    best: Tensors = field(default_factory=dict)
+    best_score: float = float("inf")
+    best_epoch: int = 0
+
+
+class State:
+    def __init__(self, network: Network[Config, Task]) -> None:
+        config = network.config
+        self.network = network
+        self.averaged = copy.deepcopy(network) if config.average else network
+        weights, decay = [p for p in network.parameters() if p.requires_grad], config.weight_decay
+        self.optimizer = (
+            torch.optim.AdamW(weights, config.learning_rate, weight_decay=decay, fused=True)
+            if config.optimizer == "adamw"
+            else torch.optim.RMSprop(weights, config.learning_rate, weight_decay=decay)
+        )
+        self.progress = Progress()
+
+    def save(self, path: Path) -> None:
+        parts = {name: getattr(self, name).state_dict() for name in ("network", "averaged", "optimizer")}
+        # Through memory, because torch turns a full disk into an error that hides the cause.
+        torch.save(parts | {"progress": asdict(self.progress)}, content := io.BytesIO())
+        with replacing(path) as file:
+            file.write(content.getbuffer())
+
+    def restore(self, path: Path) -> None:
+        parts = torch.load(path, map_location="cpu", weights_only=True)
+        self.progress = Progress(**parts.pop("progress"))
+        for name, saved in parts.items():
+            getattr(self, name).load_state_dict(saved)

@@ -1,0 +1,139 @@
+"""The training loop of every model."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+
+from footfall.errors import FootfallError
+from footfall.models import Config
+from footfall.models._network import Network, moved
+from footfall.tasks import Examples, Task, chunks
+from footfall.training import devices
+from footfall.training.checkpoints import Progress, State
+from footfall.training.evaluation import evaluate, seeded
+
+CHECKPOINT_SECONDS = 10.0
+WARM_UP = 0.03  # the share of steps over which the learning rate rises
+Watcher = Callable[[Progress, int], None]  # called after each step, with the total number of steps
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How training went. The network is left with the weights that validated best."""
+
+    stopped_by: Literal["epochs", "patience", "budget"]
+    steps: int
+    resumed_at: int
+    seconds: float
+    best_epoch: int
+    curves: list[dict[str, float]]
+    device: str
+
+
+def fit(
+    network: Network[Config, Task],
+    train: Examples,
+    validation: Examples,
+    *,
+    checkpoint: Path | None = None,
+    time_left: float = math.inf,
+    watch: Watcher = lambda progress, total: None,
+) -> Fit:
+    """Train, going on from `checkpoint` if it exists.
+
+    Each step's batch and random numbers follow from the seed and its number alone, so resuming is exact.
+    """
+    config, device = network.config, devices.choose(network.config.device)
+    state = State(network.to(device))
+    if checkpoint and checkpoint.exists():
+        state.restore(checkpoint)
+    progress, per_epoch = state.progress, math.ceil(len(train) / config.batch_size)
+    resumed_at, total = progress.step, config.epochs * per_epoch
+    budget = min(config.budget or math.inf, progress.seconds + time_left)
+    began, saved_at, order = time.monotonic() - progress.seconds, progress.seconds, None
+
+    while progress.step < total and len(progress.curves) - progress.best_epoch < config.patience:
+        epoch, position = divmod(progress.step, per_epoch)
+        if order is None or position == 0:
+            order = np.random.default_rng([config.seed, epoch]).permutation(len(train))
+        _step(state, train, order[position * config.batch_size :][: config.batch_size], total, device)
+        progress.seconds = time.monotonic() - began
+        spent = progress.seconds >= budget
+        if spent or position + 1 == per_epoch:
+            _validate(state, validation, device)
+        if checkpoint and not spent and progress.seconds - saved_at >= CHECKPOINT_SECONDS:
+            state.save(checkpoint)
+            saved_at = progress.seconds
+        watch(progress, total)
+        if spent:
+            break
+
+    network.load_state_dict(progress.best)
+    return Fit(
+        "epochs" if progress.step == total else "budget" if progress.seconds >= budget else "patience",
+        progress.step,
+        resumed_at,
+        time.monotonic() - began,
+        progress.best_epoch,
+        progress.curves,
+        str(device),
+    )
+
+
+def _step(state: State, train: Examples, indices: np.ndarray, total: int, device: torch.device) -> None:
+    network, config, step = state.network, state.network.config, state.progress.step
+    done = step / total
+    if config.schedule == "cosine":
+        factor = min(1, (step + 1) / (WARM_UP * total)) * (1 + math.cos(math.pi * done)) / 2
+        state.optimizer.param_groups[0]["lr"] = config.learning_rate * factor
+    with seeded(device, config.seed, step):
+        inputs, targets = train.batch(indices)
+        loss = network.train().loss(moved(inputs, device), moved(targets, device), done)
+    state.optimizer.zero_grad()
+    loss.backward()
+    torch.nn.utils.clip_grad_norm_(state.optimizer.param_groups[0]["params"], config.clip, foreach=True)
+    state.optimizer.step()
+    if config.average:
+        with torch.no_grad():
+            share = 1 - min(config.average, (1 + step) / (10 + step))  # Early weights are soon forgotten.
+            torch._foreach_lerp_(list(state.averaged.parameters()), list(network.parameters()), share)
+    state.progress.step += 1
+    state.progress.losses.append(_finite(loss.item(), "The loss", state))
+
+
+def _validate(state: State, validation: Examples, device: torch.device) -> None:
+    network, progress = state.averaged.eval(), state.progress
+    config, task = network.config, network.task
+    for averaged, live in zip(network.buffers(), state.network.buffers(), strict=True):
+        averaged.copy_(live)
+    metric = evaluate(task, validation, network.infer, brief=True).means()[task.metric]
+    point = {"step": progress.step, "train_loss": np.mean(progress.losses), f"val_{task.metric}": metric}
+    score = -metric if task.higher_is_better else metric
+    if config.monitor == "loss":
+        losses, sizes = [], []
+        with torch.no_grad(), seeded(device, 0):
+            for indices in chunks(validation, 4 * config.batch_size):
+                inputs, targets = validation.batch(indices)
+                losses.append(network.loss(moved(inputs, device), moved(targets, device), 1.0).item())
+                sizes.append(len(indices))
+        score = point["val_loss"] = float(np.average(losses, weights=sizes))
+    progress.curves.append({name: float(value) for name, value in point.items()})
+    progress.losses = []
+    if _finite(score, "The validation score", state) < progress.best_score:
+        progress.best_score, progress.best_epoch = score, len(progress.curves)
+        progress.best = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
+
+
+def _finite(value: float, what: str, state: State) -> float:
+    if not math.isfinite(value):
+        raise FootfallError(
+            f"{what} became {value} at step {state.progress.step}, so training has stopped. "
+            f"Try a learning_rate below {state.network.config.learning_rate:g}."
+        )
+    return value

@@ -1,0 +1,87 @@
+"""A workspace: the folder that holds a team's settings, data versions, runs and models."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from footfall.errors import UsageError
+from footfall.files import write_text
+
+TEMPLATES = {
+    ".dvc/config": "dvc-config",
+    ".dvc/.gitignore": "dvc-gitignore",
+    ".dvcignore": "dvcignore",
+    "dvc.yaml": "dvc.yaml",
+    "params.yaml": "params.yaml",  # last, since it marks the workspace as whole
+}
+VARIABLE = "FOOTFALL_WORKSPACE"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Nothing stored here names `root`, so the folder can be moved."""
+
+    root: Path
+
+    @classmethod
+    def at(cls, folder: Path | None = None) -> Self:
+        return cls(Path(folder or os.environ.get(VARIABLE) or ".").expanduser().resolve())
+
+    @classmethod
+    def find(cls, folder: Path | None = None) -> Self:
+        workspace = cls.at(folder)
+        if not workspace.exists():
+            raise UsageError(
+                f"{workspace.root} is not a Footfall workspace. Run `footfall init` there, "
+                "or name one with --workspace."
+            )
+        return workspace
+
+    def exists(self) -> bool:
+        stages = self.root / "dvc.yaml"
+        return self.params.is_file() and stages.is_file() and b"footfall.data.stages" in stages.read_bytes()
+
+    def create(self) -> None:
+        """Write whichever of the workspace's files are missing."""
+        texts = {
+            self.root / name: (Path(__file__).with_name("templates") / template).read_text()
+            for name, template in TEMPLATES.items()
+        }
+        for path, text in texts.items():
+            if not self.exists() and path.exists() and path.read_bytes() != text.encode():
+                raise UsageError(f"{path} belongs to another project. Make the workspace in a new folder.")
+        for path, text in texts.items():
+            if not path.exists():
+                write_text(path, text)
+
+    @property
+    def params(self) -> Path:
+        return self.root / "params.yaml"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def state(self) -> Path:
+        """The servers' databases, checkpoints, logs and locks. Only the owner can look inside."""
+        folder = self.root / ".footfall"
+        if not (folder / ".gitignore").exists():
+            folder.mkdir(mode=0o700, exist_ok=True)
+            write_text(folder / ".gitignore", "*\n")
+        return folder
+
+    def lock(self, name: str) -> Path:
+        return self.state / "locks" / name
+
+    def dataset(self, name: str) -> Path:
+        """DVC's outputs for a dataset."""
+        return self.root / "data" / "datasets" / name
+
+    def versions(self, name: str) -> Path:
+        """A stub that pins each accepted version of a dataset, and the snapshots."""
+        return self.root / "data" / "versions" / name
+
+    def downloads(self, name: str) -> Path:
+        return self.root / "data" / "downloads" / name

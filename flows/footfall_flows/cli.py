@@ -1,0 +1,138 @@
+"""The command line. A command's module is imported only when it runs, so that --help is immediate."""
+
+import argparse
+import logging
+import signal
+import sys
+from contextlib import redirect_stdout
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from footfall import telemetry
+from footfall.errors import FootfallError, explained
+
+
+def parser() -> argparse.ArgumentParser:
+    anywhere = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    anywhere.add_argument(
+        "--workspace", type=Path, metavar="DIR", help="default: $FOOTFALL_WORKSPACE, else here"
+    )
+    anywhere.add_argument("--json", action="store_true", help="print one JSON document")
+    top = argparse.ArgumentParser(
+        "footfall", description="Keeps models of human motion fresh.", parents=[anywhere], allow_abbrev=False
+    )
+    commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, target: str, does: str, within: Any = commands) -> Any:
+        added = within.add_parser(name, help=does, description=does, parents=[anywhere], allow_abbrev=False)
+        added.set_defaults(target=target)
+        return added.add_argument
+
+    def job_command(name: str, target: str, does: str) -> Any:
+        add = command(name, target, does)
+        add("model", help="such as social-lstm")
+        add("--dataset", required=True, metavar="NAME")
+        add(
+            "--set",
+            dest="settings",
+            action="append",
+            default=[],
+            metavar="KEY=VALUE",
+            help="a setting; repeatable",
+        )
+        add("--budget", metavar="TIME", help="the longest that training may take, such as 5m")
+        return add
+
+    def champion_command(name: str, does: str) -> Any:
+        add = command(name, f"champions:{name}", does)
+        add("name", help="a registered model, such as ethucy-forecast")
+        return add
+
+    command("demo", "demo:demo", "train every model on simulated data, in a workspace of its own")
+    command("init", "data:init", "make a workspace")(
+        "folder", nargs="?", type=Path, help="default: the workspace"
+    )
+
+    data = commands.add_parser("data", help="add, list and remove datasets", parents=[anywhere])
+    data_commands = data.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    add = command("add", "data:add", "add files to a dataset, then ingest and validate it", data_commands)
+    add("name", help="a public dataset, or a name for your own")
+    add(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="files, folders or archives; none downloads a public one",
+    )
+    add("--format", help="such as ethucy")
+    add("--fps", type=float, help="frame numbers a second")
+    add("--unit", help="of positions: m, cm, mm, ft or px")
+    add("--homography", type=Path, metavar="FILE", help="the 3x3 matrix from pixels (x, y, 1) to metres")
+    add("--step", type=float, metavar="SECONDS", help="the step to resample to")
+    add("--split-by", choices=["time", "recording"], help="what an independent group is")
+    add(
+        "--option",
+        dest="options",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="one that the format has",
+    )
+    add("--replace", action="store_true", help="forget the dataset's earlier paths and options")
+    command("list", "data:listing", "show the datasets, with their versions and terms", data_commands)
+    command("remove", "data:remove", "stop following a dataset; its models stay", data_commands)("name")
+
+    add = job_command("run", "training:run", "train a model, and promote it if it is shown to be better")
+    add("--force", action="store_true", help="train even if nothing has changed")
+    add("--nightly", action="store_true", help="also add this job to every night")
+    command("retrain", "training:retrain", "run tonight's flow now")
+    job_command(
+        "benchmark", "benchmark:benchmark", "score a model by the literature's protocol; never promotes"
+    )
+
+    add = command("up", "up:up", "start both UIs, the deployments and the schedule")
+    add("--prefect-port", type=int, metavar="PORT")
+    add("--mlflow-port", type=int, metavar="PORT")
+    command("status", "champions:status", "show the champions, the last night and the next")
+    champion_command("history", "show every decision about a champion")
+    champion_command("rollback", "go back to the previous champion")(
+        "--reason", default="", help="for the history"
+    )
+    add = champion_command("promote", "make a version champion without the gate")
+    add("version", type=lambda text: int(text.removeprefix("v")))
+    add("--reason", required=True, help="for the history")
+    return top
+
+
+class StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # looked up each time, as the progress bar replaces it
+
+
+def main() -> int:
+    arguments = vars(parser().parse_args())
+    module, _, function = arguments.pop("target").partition(":")
+    as_json, folder = arguments.pop("json", False), arguments.pop("workspace", None)
+    telemetry.silence()
+    log = logging.getLogger("footfall")
+    log.addHandler(StandardError())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        with redirect_stdout(sys.stderr), explained():
+            result = getattr(import_module(f"footfall_flows.commands.{module}"), function)(
+                folder, **arguments
+            )
+    except FootfallError as error:
+        from footfall_flows.terminal import Result
+
+        print(f"footfall: {error}", file=sys.stderr)
+        result = Result({"error": str(error)}, "", error.exit_status)
+    except KeyboardInterrupt:
+        print("footfall: interrupted.", file=sys.stderr)
+        return 130
+    result.show(as_json)
+    return int(result.status)

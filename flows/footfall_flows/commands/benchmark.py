@@ -1,0 +1,41 @@
+"""benchmark."""
+
+import json
+from pathlib import Path
+from uuid import uuid4
+
+from footfall import tasks
+from footfall.data import versions
+from footfall.jobs import Job
+from footfall.workspace import Workspace
+from footfall_flows.servers import recovery, stack
+from footfall_flows.terminal import Result, columns
+
+
+def benchmark(at: Path | None, model: str, dataset: str, settings: list[str], budget: str | None) -> Result:
+    workspace, job = Workspace.find(at), Job.typed(model, dataset, settings, budget)
+    data = versions.validate(workspace, dataset)
+    from footfall.training import benchmark
+
+    found = benchmark.run(job, versions.snapshot(workspace, dataset, data.address))
+    with stack.using(workspace), recovery.alive(workspace, owner := str(uuid4())):
+        from footfall.registry.runs import Run
+
+        stack.wait(workspace, prefect=False)
+        with Run.started(f"{job.task}-benchmarks", f"{model} on {dataset}", {recovery.OWNER: owner}) as run:
+            origin = {"data_hash": data.hash, "code_fingerprint": job.fingerprint(data.hash).code}
+            run.log(
+                settings={"model": model, "dataset": dataset} | job.config().model_dump() | origin,
+                metrics=found["metrics"]
+                | {f"baseline_{name}": value for name, value in found["baseline"].items()},
+            )
+            run.attach("folds.json", json.dumps(found["folds"], indent=1))
+
+    seeded = tasks.find(job.task).benchmark_seeds > 1
+    folds = {f"seed {fold['seed']}" if seeded else fold["name"]: fold["metrics"] for fold in found["folds"]}
+    shown = (folds if len(folds) > 1 else {}) | {
+        model: found["metrics"],
+        found["baseline_name"]: found["baseline"],
+    }
+    rows = [(metric, *(scores.get(metric) for scores in shown.values())) for metric in found["metrics"]]
+    return Result(found, f"{columns(('', *shown), rows)}\n\nIt took {found['seconds']:.0f} s.")

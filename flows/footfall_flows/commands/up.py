@@ -1,0 +1,45 @@
+"""up: both servers and the deployments, until Ctrl-C."""
+
+import sys
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from footfall import params
+from footfall.errors import FootfallError
+from footfall.files import locked
+from footfall.workspace import Workspace
+from footfall_flows.servers import stack
+from footfall_flows.servers.links import Links, Ports
+from footfall_flows.servers.parts import Part
+from footfall_flows.terminal import Result
+
+
+def up(at: Path | None, prefect_port: int | None, mlflow_port: int | None) -> Result:
+    workspace = Workspace.find(at)
+    night = params.load(workspace).nightly
+    ports = {name: port for name, port in {"prefect": prefect_port, "mlflow": mlflow_port}.items() if port}
+    with suppress(KeyboardInterrupt), ExitStack() as held:
+        try:
+            held.enter_context(locked(workspace.lock("up"), wait=False))
+        except BlockingIOError:
+            raise FootfallError(f"This workspace is already up, at {Links.of(workspace).prefect}.") from None
+        links = held.enter_context(stack.using(workspace, ports))
+        stack.wait(workspace)
+        deployments = Part(workspace, "deployments", ["footfall_flows.deployments"])
+        held.callback(deployments.stop)
+        print(
+            f"Prefect  {links.prefect}/deployments\n"
+            f"         Sign in with the line in {workspace.state / 'password'}\n"
+            f"MLflow   {links.mlflow}/#/experiments?workflowType=machine_learning\n"
+            f"Nightly  {len(night.jobs)} job{'s' * (len(night.jobs) != 1)}, next on {night.next():%a %d %b at %H:%M %Z}\n"
+            "Ctrl-C stops everything.",
+            file=sys.stderr,
+        )
+        ports = asdict(Ports.of(workspace))  # Clients know these now, so a restart must keep them.
+        while True:
+            time.sleep(1)
+            stack.ensure(workspace, ports)
+            deployments.tend()
+    return Result({"servers": None}, "Stopped.")

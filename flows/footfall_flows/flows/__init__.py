@@ -1,0 +1,1 @@
+"""The flows. Each reads top to bottom, and leaves the work to the library."""

@@ -1,0 +1,86 @@
+"""The night: take in what is new, retrain what it affects, and write the morning report."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from prefect import flow
+from prefect.runtime import flow_run
+from prefect.states import Cancelled, Failed
+
+from footfall import params
+from footfall.data import versions
+from footfall.errors import FootfallError, explained
+from footfall.files import locked
+from footfall.jobs import Job
+from footfall.pipeline import nights, outcomes
+from footfall.pipeline.nights import Night
+from footfall.pipeline.outcomes import Outcome
+from footfall.registry.client import Registry
+from footfall_flows import notifications, report
+from footfall_flows.flows import artifacts
+from footfall_flows.flows.context import flow_context, log
+from footfall_flows.flows.ingest import ingest_flow
+from footfall_flows.flows.train import job_flow
+from footfall_flows.servers.links import Links
+
+
+@flow(name="nightly", flow_run_name=lambda: f"night of {datetime.now():%Y-%m-%d %H:%M}")
+def nightly_flow() -> Any:
+    """Pick up new files, retrain the jobs in params.yaml that they affect, and write the morning report."""
+    with flow_context() as registry, locked(registry.workspace.lock("night")):
+        workspace, last = registry.workspace, nights.last(registry.workspace)
+        # Only the scheduler's runs are tagged so. Those that were missed, or fell due during a night, end here.
+        if "auto-scheduled" in flow_run.tags and last and flow_run.scheduled_start_time < last.finished:
+            return Cancelled(name="Skipped", message="A night has run since this one fell due.")
+        started, problems, jobs = datetime.now(UTC), dict[str, str](), list[Outcome]()
+        with _noting(problems, "params.yaml"):
+            settings = params.load(workspace)
+            deadline = time.monotonic() + settings.nightly.budget
+            for dataset in settings.datasets:
+                with _noting(problems, dataset):
+                    versions.fresh(workspace, dataset) or ingest_flow(dataset)
+            jobs = _run_jobs(registry, settings.nightly.jobs, problems, deadline)
+
+        night = Night(started=started, finished=datetime.now(UTC), jobs=jobs, problems=problems)
+        page = report.morning(night, registry, Links.of(workspace))
+        night = nights.save(workspace, night, page)
+        artifacts.show("morning-report", page)
+        notifications.send(night)
+        return Failed(message=night.headline()) if night.failed() else night
+
+
+def _run_jobs(
+    registry: Registry, jobs: list[Job], problems: dict[str, str], deadline: float
+) -> list[Outcome]:
+    """Each job that has to train gets an equal share of the time that is left."""
+    done: dict[int, Outcome | None] = {}
+    for number, job in enumerate(jobs):
+        with suppress(Exception):  # A job that is at fault says why when it runs.
+            if job.dataset in problems:
+                done[number] = Outcome.failure(job, problems[job.dataset])
+            elif data := versions.fresh(registry.workspace, job.dataset):
+                done[number] = outcomes.unchanged(registry, job, data)
+    waiting = [number for number in range(len(jobs)) if not done.get(number)]
+    for turn, number in enumerate(waiting):
+        failure: dict[str, str] = {}
+        with _noting(failure, f"nightly.jobs.{number}"):
+            if (left := deadline - time.monotonic()) <= 0:
+                raise FootfallError("The night's budget ran out before its turn. Raise nightly.budget.")
+            done[number] = job_flow(jobs[number], left / (len(waiting) - turn))
+        for key, reason in failure.items():
+            done[number] = Outcome.failure(jobs[number], f"{reason} ({key} in params.yaml)")
+    return [outcome for _, outcome in sorted(done.items()) if outcome]
+
+
+@contextmanager
+def _noting(problems: dict[str, str], subject: str) -> Iterator[None]:
+    """One failure must not end the night."""
+    try:
+        with explained():
+            yield
+    except Exception as error:
+        problems[subject] = str(error) if isinstance(error, FootfallError) else repr(error)
+        log.error("%s: %s", subject, problems[subject])

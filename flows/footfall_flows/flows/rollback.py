@@ -1,0 +1,23 @@
+"""Back to the champion before this one."""
+
+from prefect import flow
+
+from footfall import markup
+from footfall_flows.flows import artifacts
+from footfall_flows.flows.context import flow_context, log
+
+
+@flow(name="rollback", flow_run_name="roll back {name}")
+def rollback_flow(name: str, reason: str = "") -> None:
+    """Make the previous champion the champion again. The one that it replaces will not come back by itself.
+
+    Args:
+        name: The registered model, named after its dataset and task.
+        reason: Why, for the history.
+    """
+    from footfall.registry import promotion
+
+    with flow_context() as registry:
+        event = promotion.roll_back(registry, name, reason)
+        log.info(event.reason)
+        artifacts.show(f"verdict-{name}", markup.text(event.reason))

@@ -1,0 +1,88 @@
+"""Where the servers are, and what their clients need to know."""
+
+import hashlib
+import json
+import os
+import secrets
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from footfall import telemetry
+from footfall.files import write_text
+from footfall.workspace import VARIABLE, Workspace
+
+HOST = "127.0.0.1"
+USER = "footfall"
+
+
+@dataclass(frozen=True)
+class Ports:
+    prefect: int
+    mlflow: int
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> Self:
+        """Those last used, so that links keep working. A new workspace draws a pair from its path."""
+        if (file := workspace.state / "ports.json").exists():
+            return cls(**json.loads(file.read_bytes()))
+        first = 20000 + 2 * (int.from_bytes(hashlib.sha256(os.fsencode(workspace.root)).digest()) % 5000)
+        return cls(first, first + 1)
+
+    def save(self, workspace: Workspace) -> None:
+        write_text(workspace.state / "ports.json", json.dumps(asdict(self)))
+
+
+@dataclass(frozen=True)
+class Links:
+    prefect: str
+    mlflow: str
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> Self:
+        ports = Ports.of(workspace)
+        return cls(f"http://{HOST}:{ports.prefect}", f"http://{HOST}:{ports.mlflow}")
+
+    def flow_run(self, flow_run: str) -> str:
+        return f"{self.prefect}/runs/flow-run/{flow_run}"
+
+    def mlflow_run(self, experiment: str, run: str) -> str:
+        """Without `workflowType`, MLflow opens its GenAI view."""
+        return f"{self.mlflow}/#/experiments/{experiment}/runs/{run}?workflowType=machine_learning"
+
+
+def password(workspace: Workspace) -> str:
+    """`user:password`, as Prefect's sign-in page asks for it."""
+    file = workspace.state / "password"
+    if not file.exists():
+        write_text(file, f"{USER}:{secrets.token_urlsafe(18)}\n", mode=0o600)
+    return file.read_text().strip()
+
+
+def point_clients_at(workspace: Workspace) -> None:
+    """Prefect reads its settings when imported, so call this first. Those for other servers are dropped."""
+    for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW_", "_MLFLOW_"))]:
+        del os.environ[name]
+    telemetry.silence()
+    links = Links.of(workspace)
+    direct = ",".join(filter(None, [HOST, os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
+    os.environ.update(
+        {
+            VARIABLE: str(workspace.root),
+            "no_proxy": direct,
+            "NO_PROXY": direct,
+            "MLFLOW_TRACKING_URI": links.mlflow,
+            "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+            "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
+            "MLFLOW_LOGGING_LEVEL": "ERROR",
+            "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+            "PREFECT_HOME": str(workspace.state / "prefect"),
+            "PREFECT_API_URL": f"{links.prefect}/api",
+            "PREFECT_API_AUTH_STRING": password(workspace),
+            "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
+            "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
+            "PREFECT_LOGGING_EXTRA_LOGGERS": "footfall",
+            "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",  # Prefect's own lines go to its UI.
+            "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
+            "PREFECT_RUNNER_POLL_FREQUENCY": "1",
+        }
+    )
