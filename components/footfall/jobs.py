@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import Field
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from footfall import models, sources, tasks
 from footfall.errors import UsageError

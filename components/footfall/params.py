@@ -10,7 +10,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, field_validator
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from footfall.data.source import Source
 from footfall.durations import Duration
@@ -18,7 +19,6 @@ from footfall.errors import UsageError
 from footfall.files import locked, write_text
 from footfall.jobs import Job
 from footfall.records import Record
-from footfall.registry.rules import Rules
 from footfall.workspace import Workspace
 
 
@@ -68,6 +68,14 @@ class Night(Record):
 
     def next(self) -> datetime:
         return _next(self.cron, self.now())
+
+
+class Rules(Record):
+    """The gate's settings."""
+
+    alpha: float = Field(default=0.05, gt=0, lt=0.5)
+    margin: float = Field(default=0.005, ge=0, lt=1)
+    min_groups: int = Field(default=5, ge=2)
 
 
 class Params(Record):

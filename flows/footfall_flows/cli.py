@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from footfall import telemetry
+from footfall import environment
 from footfall.errors import FootfallError, explained
 
 
@@ -114,7 +114,7 @@ def main() -> int:
     arguments = vars(parser().parse_args())
     module, _, function = arguments.pop("target").partition(":")
     as_json, folder = arguments.pop("json", False), arguments.pop("workspace", None)
-    telemetry.silence()
+    environment.prepare()
     log = logging.getLogger("footfall")
     log.addHandler(StandardError())
     log.setLevel(logging.INFO)

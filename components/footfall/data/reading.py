@@ -25,7 +25,7 @@ def read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Data, lis
             f"The format {source.format} has no option {unknown[0]}. It has: {', '.join(known) or 'none'}."
         )
     files: dict[str, SourceFile] = {}
-    left_out, met = [], set()
+    left_out, met = [], set[Path]()
     for path in source.paths:
         before = len(files), len(met)
         named = (workspace.root / path).is_file()

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from footfall import params, telemetry, tether
+from footfall import params, environment, tether
 from footfall.data import inventory, kinds
 from footfall.data.findings import BrokenContract
 from footfall.errors import FootfallError, explained
@@ -48,7 +48,7 @@ def validate(workspace: Workspace, dataset: str) -> None:
 
 
 def main(stage: str, dataset: str) -> None:
-    telemetry.silence()
+    environment.prepare()
     tether.watch()
     try:
         with explained():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from footfall.registry.rules import Rules
+from footfall.params import Rules
 from footfall.tasks import Scores
 
 

@@ -7,6 +7,7 @@ process, each on the code that it was trained with, whether or not Footfall is i
 import importlib
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,6 +49,9 @@ def log(folder: Path, run: str) -> str:
             copy.write_bytes(
                 re.sub(rb"(?m)^(\s*from )footfall\b", rb"\1" + package.encode(), file.read_bytes())
             )
+        warnings.filterwarnings(
+            "ignore", ".*input example was not provided"
+        )  # Ours is checked on every load.
         mlflow.pyfunc.save_model(
             path=Path(scratch, "model"),
             loader_module=f"{package}.registry.stored",

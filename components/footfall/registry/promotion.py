@@ -7,11 +7,11 @@ import numpy as np
 
 from footfall.data.kinds import Data
 from footfall.errors import FootfallError, UsageError
+from footfall.params import Rules
 from footfall.registry import history, packaging
 from footfall.registry.client import Registered, Registry
 from footfall.registry.gate import Entrant, Gate, Verdict
 from footfall.registry.history import Event, History
-from footfall.registry.rules import Rules
 from footfall.registry.stored import BrokenModel
 from footfall.training.evaluation import evaluate
 

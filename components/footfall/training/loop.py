@@ -113,7 +113,11 @@ def _validate(state: State, validation: Examples, device: torch.device) -> None:
     for averaged, live in zip(network.buffers(), state.network.buffers(), strict=True):
         averaged.copy_(live)
     metric = evaluate(task, validation, network.infer, brief=True).means()[task.metric]
-    point = {"step": progress.step, "train_loss": np.mean(progress.losses), f"val_{task.metric}": metric}
+    point = {
+        "step": progress.step,
+        "train_loss": float(np.mean(progress.losses)),
+        f"val_{task.metric}": metric,
+    }
     score = -metric if task.higher_is_better else metric
     if config.monitor == "loss":
         losses, sizes = [], []

@@ -70,7 +70,9 @@ def _source(
     name: str, before: Source | None, paths: list[str], given: dict[str, Any], known: public.Public | None
 ) -> Source:
     """The dataset's source as it was, with these paths and options added."""
-    fields = before.model_dump() if before else {"paths": [], **({"format": known.format} if known else {})}
+    fields: dict[str, Any] = (
+        before.model_dump() if before else {"paths": [], **({"format": known.format} if known else {})}
+    )
     new = [path for path in dict.fromkeys(paths) if path not in fields["paths"]]
     if not fields["paths"] + new:
         publics = ", ".join(plugins.names("data.public"))
@@ -105,7 +107,7 @@ def listing(at: Path | None) -> Result:
     workspace, found = Workspace.find(at), []
     for name, source in params.load(workspace).datasets.items():
         version, known = versions.current(workspace, name), public.find(name)
-        entry = {
+        entry: dict[str, Any] = {
             "dataset": name,
             "format": source.format,
             "paths": source.paths,

@@ -12,11 +12,11 @@ from prefect.runtime import flow_run
 from footfall import markup
 from footfall.data import versions
 from footfall.jobs import Job
+from footfall.params import Rules
 from footfall.pipeline import candidates, changes
 from footfall.pipeline.outcomes import Outcome
 from footfall.registry import promotion
 from footfall.registry.client import Registered, Registry
-from footfall.registry.rules import Rules
 from footfall.registry.runs import Run
 from footfall.training.checkpoints import Progress
 from footfall_flows.flows import artifacts

@@ -7,7 +7,7 @@ import secrets
 from dataclasses import asdict, dataclass
 from typing import Self
 
-from footfall import telemetry
+from footfall import environment
 from footfall.files import write_text
 from footfall.workspace import VARIABLE, Workspace
 
@@ -62,7 +62,7 @@ def point_clients_at(workspace: Workspace) -> None:
     """Prefect reads its settings when imported, so call this first. Those for other servers are dropped."""
     for name in [name for name in os.environ if name.startswith(("PREFECT_", "MLFLOW_", "_MLFLOW_"))]:
         del os.environ[name]
-    telemetry.silence()
+    environment.prepare()
     links = Links.of(workspace)
     direct = ",".join(filter(None, [HOST, os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     os.environ.update(

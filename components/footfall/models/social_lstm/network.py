@@ -145,7 +145,9 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
             loss = mean(distance(miss), weight) + 0.01 * mean(surprise(step_miss, spread), weight)
         if config.hypotheses:
             errors = distance(self.alternatives(crowd, past, best.detach()) - future[:, None])
-            closest = errors.mean(2).amin(1) + 0.5 * errors[..., -1].amin(1)
+            # Winner takes all; but early on the runners-up learn too, or some would never come to win.
+            rivals = max(1, round(self.task.samples * (0.25 - progress)))
+            closest = best_of(errors.mean(2), rivals) + 0.5 * best_of(errors[..., -1], rivals)
             loss = loss + mean(closest, weight.amin(1))
         return loss
 
@@ -163,6 +165,10 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
 def distance(offset: Tensor) -> Tensor:
     """Length, rounded off at zero so that its gradient exists."""
     return (offset.real.square() + offset.imag.square() + 1e-6).sqrt()
+
+
+def best_of(errors: Tensor, count: int) -> Tensor:
+    return errors.topk(count, 1, largest=False, sorted=False).values.mean(1)
 
 
 def mean(values: Tensor, weight: Tensor) -> Tensor:

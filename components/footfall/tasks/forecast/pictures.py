@@ -1,5 +1,7 @@
 """Predicted against true paths."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -7,7 +9,7 @@ from matplotlib.lines import Line2D
 from footfall.tasks import Predict
 from footfall.tasks.forecast.windows import Windows
 
-LINES = {
+LINES: dict[str, dict[str, Any]] = {
     "observed": {"color": "#8a8f98", "linewidth": 1.6},
     "true": {"color": "#111111", "linewidth": 1.4},
     "predicted": {"color": "#d9480f", "linewidth": 1.6, "linestyle": "--"},
@@ -25,15 +27,20 @@ def paths(windows: Windows, predict: Predict) -> Figure:
         outputs, past, scored = predict(inputs), inputs["past"].numpy(), targets["scored"].numpy()
         walked = np.linalg.norm(past[:, -1] - past[:, 0], axis=-1)
         walker = int(np.argmax(np.where(scored, walked, -1)))
-        drawn = [past, targets["future"][scored], outputs["best"][scored], outputs["samples"][walker]]
+        drawn: list[Any] = [
+            past,
+            targets["future"][scored],
+            outputs["best"][scored],
+            outputs["samples"][walker],
+        ]
         starts = [past[:, :1], past[scored, -1:], past[scored, -1:], past[[walker] * len(drawn[3]), -1:]]
         for start, lines, style in zip(starts, drawn, LINES.values(), strict=True):
-            axes.plot(*np.concatenate([start, lines], axis=1).T, **style)  # type: ignore[arg-type]
-        axes.scatter(*past[:, -1].T, s=14, color="#111111", zorder=3)
+            axes.plot(*np.concatenate([start, lines], axis=1).T, **style)
+        axes.scatter(past[:, -1, 0], past[:, -1, 1], s=14, color="#111111", zorder=3)
         where = windows.describe(index).iloc[0]
         axes.set_title(f"{where['recording']} at {where['time']:.1f} s", fontsize=10, parse_math=False)
         axes.set_aspect("equal", adjustable="datalim")
         axes.tick_params(labelsize=8)
-    handles = [Line2D([], [], label=label, **style) for label, style in LINES.items()]  # type: ignore[arg-type]
+    handles = [Line2D([], [], label=label, **style) for label, style in LINES.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False, title="Axes in metres")
     return figure

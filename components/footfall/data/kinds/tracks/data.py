@@ -69,7 +69,7 @@ class Tracks(Data):
     @cached_property
     def follows(self) -> NDArray[np.bool_]:
         """For each row, whether the row above is the same agent one step earlier."""
-        return continues(self.table) & (np.diff(self.tick, prepend=0) == 1)
+        return np.asarray(continues(self.table) & (np.diff(self.tick, prepend=0) == 1))
 
     @cached_property
     def moment(self) -> NDArray[np.int64]:

@@ -1,0 +1,10 @@
+"""For each task, the same raw data with another truth behind the first of these examples."""
+
+from dataclasses import replace
+
+import numpy as np
+
+
+def forecast(tracks, windows):
+    now = windows.describe(np.array([0]))["time"].iloc[0]
+    return replace(tracks, table=tracks.table.assign(x=tracks.table["x"] + 3 * (tracks.table["time"] > now)))
