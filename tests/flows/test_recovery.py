@@ -1,0 +1,92 @@
+"""Killed at any moment, nothing is lost and nothing is blocked."""
+
+import resource
+import signal
+import sys
+from pathlib import Path
+
+import torch
+from support.commands import eventually, finish, footfall, processes, start
+from support.jobs import BARELY, WELL, flow_runs, run
+
+from footfall import params
+from footfall.data import versions
+from footfall.jobs import Job
+from footfall.registry import history, packaging
+from footfall.simulations import crowd
+from footfall.training.trial import Trial
+
+KILLED = (sys.executable, str(Path(__file__).parents[1] / "support" / "killed.py"))
+
+
+def command(dataset):
+    return ["run", "social-lstm", "--dataset", dataset, *(f"--set={pair}" for pair in WELL)]
+
+
+def test_sigkill_in_training_registration_and_promotion(served, registry, dataset, crowd):
+    import mlflow
+
+    name = run(dataset, BARELY).name
+    for function, word in [
+        ("footfall.training.checkpoints:State.save", ""),
+        ("footfall.registry.client:Registry.call", "model-versions/create"),
+        ("footfall.registry.client:Registry.call", "registered-models/alias"),
+    ]:
+        killed = start(served, function, word, *command(dataset), program=KILLED)
+        assert killed.wait(300) == -signal.SIGKILL, killed.stderr.read()
+        with packaging.fetched(registry, name, registry.champion(name)):
+            pass
+
+    outcome = run(dataset, WELL)
+    assert (outcome.decision, outcome.version, registry.champion(name)) == ("unchanged", 2, 2)
+    assert [(e.action, e.version) for e in history.read(registry, name).events] == [
+        ("promoted", 1),
+        ("promoted", 2),
+    ]
+    eventually(lambda: not flow_runs(served, "RUNNING", "PENDING"))
+    eventually(
+        lambda: mlflow.search_runs(filter_string="status = 'RUNNING'", search_all_experiments=True).empty
+    )
+
+    assert mlflow.get_run(outcome.run).data.metrics["resumed_at_step"] == 1
+    unbroken = Trial.prepare(
+        Job.typed("social-lstm", dataset, WELL).config(), {}, versions.load(served, dataset, crowd.address)
+    )
+    unbroken.fit()
+    with packaging.fetched(registry, name, 2) as resumed:
+        torch.testing.assert_close(
+            resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0
+        )
+
+
+def test_sigkill_in_ingest_and_then_two_flows_at_once(served, dataset, crowd, tmp_path):
+    from footfall_flows.flows.ingest import ingest_flow
+
+    add_recording(served, dataset, tmp_path)
+    killed = start(served, *command(dataset))
+    eventually(lambda: (served.state / "scratch" / dataset).exists())
+    killed.kill()
+    killed.wait()
+    eventually(lambda: not [p for p in processes(served) if dataset in " ".join(p.cmdline())])
+    assert versions.current(served, dataset).hash == crowd.hash
+    assert versions.load(served, dataset, crowd.address).hash() == crowd.hash
+
+    script = f"from footfall_flows.flows.ingest import *; print(ingest_flow({dataset!r}).model_dump_json())"
+    other = start(served, program=(sys.executable, "-c", script))
+    assert ingest_flow(dataset).hash == finish(other)["hash"] != crowd.hash
+
+
+def add_recording(workspace, dataset, folder):
+    crowd.save(folder / "evening.txt", crowd.simulate(130, seed=9))
+    with params.editing(workspace) as document:
+        document["datasets"][dataset]["paths"].append(str(folder / "evening.txt"))
+
+
+def test_a_full_disk_fails_cleanly(served, dataset, crowd, tmp_path):
+    def full():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (16_000, 16_000))
+
+    assert "disk is full" in footfall(served, *command(dataset), status=1, preexec_fn=full)
+    add_recording(served, dataset, tmp_path)
+    assert "disk is full" in footfall(served, "data", "add", dataset, status=1, preexec_fn=full)
+    assert versions.load(served, dataset, versions.current(served, dataset).address).hash() == crowd.hash

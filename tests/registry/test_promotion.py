@@ -1,0 +1,184 @@
+"""Promotion against the real registry. Versions are one trained model, with its corrections scaled down."""
+
+import copy
+import random
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import pytest
+import torch
+from support.jobs import WELL
+
+from footfall import sources
+from footfall.data import versions
+from footfall.errors import FootfallError, UsageError
+from footfall.jobs import Fingerprint, Job
+from footfall.params import Rules
+from footfall.registry import history, packaging, promotion
+from footfall.registry.client import Provenance
+from footfall.registry.runs import Run
+from footfall.registry.stored import StoredModel
+from footfall.training.trial import Trial
+
+pytestmark = pytest.mark.xdist_group("promotion")
+
+
+@cache
+def trained(data, horizon):
+    trial = Trial.prepare(Job.typed("social-lstm", "crowd", WELL).config(), {"horizon": horizon}, data)
+    trial.fit()
+    return trial
+
+
+class Contest:
+    def __init__(self, registry, data, name, folder):
+        self.registry, self.data, self.name, self.folder = registry, data, name, folder
+
+    def enter(self, skill, seen=(), horizon=12):
+        """Register a version. At a skill of 0 it is constant velocity; at 1 it is the trained model."""
+        trial = trained(self.data, horizon)
+        network = copy.deepcopy(trial.network)
+        with torch.no_grad():
+            for weight in network.gaussian.parameters():
+                weight *= skill
+        lineage = {"groups": [], "digests": list(self.data.groups["digest"][list(seen)])}
+        StoredModel(network, network.task, lineage).save(
+            self.folder / "model", network.task.probe(trial.validation)
+        )
+        made = Provenance(
+            model="social-lstm",
+            dataset="crowd",
+            job="",
+            fingerprint=Fingerprint(data="", settings=str(skill), code=""),
+            address="",
+            metric="ade",
+            metrics={"ade": 1},
+            baseline={},
+        )
+        with Run.started("forecast", "entered", {}) as run:
+            return self.registry.register(
+                self.name, packaging.log(self.folder / "model", run.id), run.id, made
+            )
+
+    def challenge(self, entry):
+        return promotion.challenge(self.registry, entry, self.data, Rules())
+
+    def files(self, entry):
+        return next(self.registry.workspace.state.glob(f"mlflow/artifacts/*/{entry.run}/artifacts/model"))
+
+    def champion(self):
+        return self.registry.champion(self.name)
+
+
+@cache
+def crowd_data(served, address):
+    return versions.load(served, "crowd", address)
+
+
+@pytest.fixture
+def contest(served, registry, crowd, dataset, tmp_path):
+    return Contest(registry, crowd_data(served, crowd.address), f"{dataset}-forecast", tmp_path)
+
+
+def test_twenty_racing_promotions_leave_the_better_model(contest):
+    good, poor = contest.enter(1), contest.enter(0.1)
+    entries = [good, poor]
+    for original in (good, poor) * 9:
+        source = contest.registry.call(
+            "GET", "model-versions/get", name=contest.name, version=original.version
+        )
+        entries.append(
+            contest.registry.register(
+                contest.name, source["model_version"]["source"], original.run, original.provenance
+            )
+        )
+    random.Random(0).shuffle(entries)
+    with ThreadPoolExecutor(20) as racers:
+        list(racers.map(contest.challenge, entries))
+    events = history.read(contest.registry, contest.name).events
+    crowned = [
+        contest.registry.version(contest.name, e.version).run for e in events if e.action == "promoted"
+    ]
+    assert sorted(event.version for event in events) == list(range(1, 21))
+    assert crowned in ([good.run], [poor.run, good.run])
+    assert contest.registry.version(contest.name, contest.champion()).run == good.run
+
+
+def test_groups_that_the_champion_has_seen_are_no_evidence(contest):
+    contest.challenge(contest.enter(0.1, seen=contest.data.names("test")[:2]))
+    event = contest.challenge(contest.enter(1))
+    assert (event.action, event.figures["groups"], event.attempt) == ("rejected", 4, 0)
+    assert "not enough evidence" in event.reason
+
+
+def test_another_question_needs_a_forced_promotion_whose_reason_is_kept(contest):
+    contest.challenge(contest.enter(1))
+    assert "another question (horizon 4, not 12)" in contest.challenge(contest.enter(1, horizon=4)).reason
+    with pytest.raises(UsageError, match="no version 9"):
+        promotion.force(contest.registry, contest.name, 9, "Typing error.")
+    promotion.force(contest.registry, contest.name, 2, "We need only 1.6 s.")
+    assert contest.champion() == 2
+    assert history.read(contest.registry, contest.name).events[-1].reason == "We need only 1.6 s."
+
+
+def test_a_model_that_does_not_load_neither_wins_nor_blocks(contest):
+    contest.challenge(champion := contest.enter(1))
+    broken, successor = contest.enter(0.9), contest.enter(0.5)
+    shutil.rmtree(contest.files(broken))
+    assert "v2 of" in contest.challenge(broken).reason
+    assert contest.champion() == 1
+    (weights := contest.files(champion) / "data/model/weights.safetensors").write_bytes(
+        weights.read_bytes()[:99]
+    )
+    assert "v1 of" in contest.challenge(successor).reason
+    assert contest.champion() == 3
+    with pytest.raises(FootfallError, match="does not load"):
+        promotion.roll_back(contest.registry, contest.name)
+
+
+def test_each_version_runs_its_own_code_and_changed_code_is_noticed(contest, tmp_path, monkeypatch):
+    from footfall.models.social_lstm import network
+
+    old = contest.enter(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(sources, "PACKAGE", shutil.copytree(sources.PACKAGE, tmp_path / "footfall"))
+        file = sources.PACKAGE / "models/social_lstm/network.py"
+        file.write_text(file.read_text().replace("CHANGE = 0.1", "CHANGE = 0.05"))
+        patch.setattr(network, "CHANGE", 0.05)
+        sources.closure.cache_clear()
+        new = contest.enter(1)
+    sources.closure.cache_clear()
+    question = trained(contest.data, 12).network.task.probe(trained(contest.data, 12).test)
+    with packaging.fetched(contest.registry, contest.name, old.version) as first:
+        with packaging.fetched(contest.registry, contest.name, new.version) as second:
+            assert not second.predict(question).equals(first.predict(question))
+        assert first.predict(question).equals(
+            StoredModel.load(contest.files(old) / "data/model").predict(question)
+        )
+    with pytest.raises(FootfallError, match="no longer gives the answer"):
+        StoredModel.load(contest.files(new) / "data/model")
+
+
+def test_rollback_walks_back_and_a_repeat_stays_out(contest):
+    for version, skill in enumerate((0.1, 0.4, 1), 1):
+        contest.enter(skill)
+        promotion.force(contest.registry, contest.name, version, "Setting up.")
+    assert [promotion.roll_back(contest.registry, contest.name).version for _ in range(2)] == [2, 1]
+    with pytest.raises(FootfallError, match="no earlier champion"):
+        promotion.roll_back(contest.registry, contest.name)
+    assert contest.challenge(contest.enter(1)).reason == "Kept v1: v4 repeats v3, which was rolled back."
+
+
+def test_changes_made_in_mlflow_join_the_history(contest):
+    import mlflow
+
+    contest.challenge(contest.enter(1))
+    contest.enter(0.5)
+    mlflow.MlflowClient().set_registered_model_alias(contest.name, "champion", "2")
+    assert (
+        history.read(contest.registry, contest.name).events[-1].reason
+        == "The alias was moved to v2 outside Footfall."
+    )
+    mlflow.MlflowClient().delete_model_version(contest.name, "2")
+    assert promotion.roll_back(contest.registry, contest.name).reason == "Rolled back from no champion to v1."

@@ -1,0 +1,27 @@
+"""Running flows in this process, against the session's servers."""
+
+QUICK = ["epochs=1", "pooling=none", "hidden=16", "hypotheses=16", "batch_size=64"]
+BARELY = [*QUICK, "learning_rate=0.001"]
+WELL = [*QUICK, "epochs=4", "learning_rate=0.02"]
+
+
+def run(dataset, settings, **options):
+    from footfall_flows.flows.train import train_flow
+
+    return train_flow("social-lstm", dataset, settings, **options)
+
+
+def prefect(workspace, path, method="POST", **body):
+    import httpx
+
+    from footfall_flows.servers.links import Links, password
+
+    user, _, secret = password(workspace).partition(":")
+    address = f"{Links.of(workspace).prefect}/api/{path}"
+    response = httpx.request(method, address, json=body, auth=(user, secret), timeout=60, trust_env=False)
+    return response.raise_for_status().json() if response.content else None
+
+
+def flow_runs(workspace, *states):
+    chosen = {"state": {"type": {"any_": states}}} if states else {}
+    return prefect(workspace, "flow_runs/filter", flow_runs=chosen, sort="START_TIME_ASC")
