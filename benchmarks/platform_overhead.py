@@ -8,14 +8,14 @@ import time
 from pathlib import Path
 
 import psutil
-from _timing import race, report
-from support.commands import PROGRAM, eventually, footfall, processes, start
-from support.jobs import WELL
 
+from _timing import race, report
 from footfall import environment
 from footfall.files import is_locked
 from footfall.simulations import crowd
 from footfall.workspace import Workspace
+from support.commands import PROGRAM, eventually, footfall, processes, start
+from support.jobs import WELL
 
 environment.prepare()
 

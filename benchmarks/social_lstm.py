@@ -1,12 +1,12 @@
 """A training step against the literal dense grid, and how its time grows with the crowd."""
 
 import torch
-from _timing import race, report, training_step
-from oracles.social_lstm import literal
 
+from _timing import race, report, training_step
 from footfall.models._network import build
 from footfall.models.social_lstm.config import SocialLSTMConfig
 from footfall.tasks.forecast.task import Forecast
+from oracles.social_lstm import literal
 
 DENSITY = 0.15  # people a square metre
 

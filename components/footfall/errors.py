@@ -4,6 +4,8 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+FULL_DISK = "The disk is full. Nothing was lost: free some space and try again."
+
 
 class FootfallError(Exception):
     """A job could not be done."""
@@ -28,9 +30,7 @@ def explained() -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise FootfallError(
-                "The disk is full. Nothing was lost: free some space and try again."
-            ) from error
+            raise FootfallError(FULL_DISK) from error
         if error.filename:
             raise FootfallError(f"{error.filename}: {error.strerror}.") from error
         raise

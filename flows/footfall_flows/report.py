@@ -45,7 +45,8 @@ def morning(night: Night, registry: Registry, links: Links) -> str:
     took = spoken((night.finished - night.started).total_seconds())
     parts = [
         f"# Morning report, {night.finished.astimezone():%A %d %B %Y}",
-        f"**{markup.text(night.headline())}** The night began at {night.started.astimezone():%H:%M %Z} and took {took}.",
+        f"**{markup.text(night.headline())}** "
+        f"The night began at {night.started.astimezone():%H:%M %Z} and took {took}.",
     ]
     if jobs:
         rows = [(job.model, job.dataset, job.decision, *job.summary()) for job in jobs]

@@ -4,10 +4,10 @@ import tarfile
 import zipfile
 
 import pytest
-from support.inputs import read
 
 from footfall.data import archives
 from footfall.errors import DataError
+from support.inputs import read
 
 TEXT = b"0 1 0 0\n10 1 0.5 0\n"
 

@@ -1,12 +1,12 @@
 import hashlib
 
 import pytest
-from support.inputs import real
-from support.web import serving
 
 from footfall.data import public
 from footfall.data.downloads import download
 from footfall.errors import DataError
+from support.inputs import real
+from support.web import serving
 
 CONTENT = b"0 1 0 0\n"
 DIGEST = hashlib.sha256(CONTENT).hexdigest()

@@ -3,10 +3,10 @@ import shutil
 
 import numpy as np
 import pytest
-from support.inputs import ethucy, failures, read, read_with_notes, real
 
 from footfall.errors import DataError, UsageError
 from footfall.tasks.forecast.task import Forecast
+from support.inputs import ethucy, failures, read, read_with_notes, real
 
 CLEAN = "".join(f"{10 * n}\t{who}.0\t{0.5 * n}\t{who}.25\n" for n in range(30) for who in (1, 2))
 

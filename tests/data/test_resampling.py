@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.inputs import failures, tracks, walk
 
 from footfall.errors import DataError
+from support.inputs import failures, tracks, walk
 
 
 @pytest.mark.parametrize("rate", [25, 29.97, 12, 3])

@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from support.inputs import ethucy, read, real, tracks, walk
 
 from footfall.data import splits
+from support.inputs import ethucy, read, real, tracks, walk
 
 starts = st.integers(-500, 10**6).map(lambda tick: tick * 0.4)
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from support.inputs import ethucy, failures, read, real, tracks, walk
 
 GOOD = walk("a", 40) + walk("b", 40, y=3)

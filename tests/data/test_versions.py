@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.commands import footfall
 
 from footfall import params
 from footfall.data import kinds, versions
@@ -15,6 +14,7 @@ from footfall.data.findings import BrokenContract
 from footfall.errors import DataError
 from footfall.simulations import crowd
 from footfall.workspace import TEMPLATES, Workspace
+from support.commands import footfall
 
 
 def dvc(workspace, *arguments):
@@ -52,6 +52,7 @@ def test_versions_outlive_bad_data_gc_a_lost_cache_and_a_move(workspace, tmp_pat
     dvc(workspace, "push")
     shutil.rmtree(workspace.root / ".dvc" / "cache")
     moved = Workspace(workspace.root.rename(tmp_path / "moved"))
+    shutil.rmtree(moved.versions("hall") / first["address"])
     dvc(moved, "fetch")
     assert kinds.load(versions.snapshot(moved, "hall", first["address"])).hash() == first["hash"]
     assert [v["hash"] for v in footfall(moved, "data", "list")["datasets"][0]["versions"]] == [
@@ -59,7 +60,8 @@ def test_versions_outlive_bad_data_gc_a_lost_cache_and_a_move(workspace, tmp_pat
         second.hash,
     ]
 
-    damaged = versions.snapshot(moved, "hall", second.address) / "tracks.parquet"
+    shutil.rmtree(moved.versions("hall") / second.address)
+    damaged = versions.snapshot(moved, "hall", second.address) / "tracks.parquet"  # a link into the cache
     damaged.chmod(0o644)
     damaged.write_bytes(b"rot")
     with pytest.raises(DataError, match="damaged"):

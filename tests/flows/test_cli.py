@@ -4,12 +4,12 @@ import subprocess
 import sys
 
 import pytest
-from support.commands import footfall
 
 from footfall import params
 from footfall.errors import UsageError
 from footfall.workspace import Workspace
 from footfall_flows.commands import data
+from support.commands import footfall
 
 RUN = ["run", "social-lstm", "--dataset", "hall"]
 

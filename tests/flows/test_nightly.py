@@ -1,14 +1,14 @@
 import json
 
 import pytest
-from support.commands import footfall
-from support.jobs import QUICK, WELL
-from support.web import serving
 
 from footfall import params
 from footfall.data import versions
 from footfall.jobs import Job
 from footfall.simulations import crowd
+from support.commands import footfall
+from support.jobs import QUICK, WELL
+from support.web import serving
 
 
 @pytest.fixture

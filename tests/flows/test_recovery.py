@@ -6,8 +6,6 @@ import sys
 from pathlib import Path
 
 import torch
-from support.commands import eventually, finish, footfall, processes, start
-from support.jobs import BARELY, WELL, flow_runs, run
 
 from footfall import params
 from footfall.data import versions
@@ -15,6 +13,8 @@ from footfall.jobs import Job
 from footfall.registry import history, packaging
 from footfall.simulations import crowd
 from footfall.training.trial import Trial
+from support.commands import eventually, finish, footfall, processes, start
+from support.jobs import BARELY, WELL, flow_runs, run
 
 KILLED = (sys.executable, str(Path(__file__).parents[1] / "support" / "killed.py"))
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.commands import footfall
-from support.inputs import real, walk
-from support.jobs import BARELY, QUICK, WELL, prefect, run
 
 from footfall import sources
 from footfall.data import versions
 from footfall.data.source import Source
 from footfall.jobs import Job
+from support.commands import footfall
+from support.inputs import real, walk
+from support.jobs import BARELY, QUICK, WELL, prefect, run
 
 QUESTION = pd.DataFrame(walk("Zoë", 8) + walk("Ann", 8, y=1, speed=1.3), columns=["id", "time", "x", "y"])
 
@@ -86,10 +86,11 @@ def test_the_stored_model_runs_where_footfall_cannot_be_imported(dataset, tmp_pa
 
 def test_on_real_data_better_wins_worse_is_kept_out_and_rollback_restores(served):
     versions.add(served, "ethucy", Source(format="ethucy", paths=[str(real("pedestrians/ethucy"))]))
-    assert run("ethucy", [*BARELY, "learning_rate=0.003"]).decision == "promoted"
+    assert "does not beat constant velocity" in run("ethucy", [*BARELY, "learning_rate=0.003"]).reason
+    footfall(served, "promote", "ethucy-forecast", "1", "--reason", "Better than none.")
     first = champion_answer("ethucy-forecast")
     well = [
-        "epochs=1",
+        "epochs=3",
         "hidden=32",
         "embedding=16",
         "hypotheses=16",
@@ -108,7 +109,8 @@ def test_on_real_data_better_wins_worse_is_kept_out_and_rollback_restores(served
     assert run("ethucy", well).decision == "unchanged"
     events = footfall(served, "history", "ethucy-forecast")["events"]
     assert [(e["action"], e["version"]) for e in events] == [
-        ("promoted", 1),
+        ("rejected", 1),
+        ("forced", 1),
         ("promoted", 2),
         ("rejected", 3),
         ("rollback", 1),

@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from support import falsified
-from support.inputs import simulated
 
 from footfall import models
 from footfall.models._network import build
@@ -15,6 +13,8 @@ from footfall.registry.stored import StoredModel
 from footfall.training import loop
 from footfall.training.evaluation import evaluate, seeded
 from footfall.training.trial import Trial
+from support import falsified
+from support.inputs import simulated
 
 pytestmark = pytest.mark.parametrize(
     "name", [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in models.catalogue()]

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import torch
-from oracles.social_lstm import literal
-from support.inputs import simulated
 
 from footfall.models._network import build
 from footfall.models.social_lstm import network as equations
 from footfall.models.social_lstm.config import SocialLSTMConfig
 from footfall.tasks.forecast.task import Forecast
+from oracles.social_lstm import literal
+from support.inputs import simulated
 
 TASK = Forecast(step=0.4)
 

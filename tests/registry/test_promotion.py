@@ -8,7 +8,6 @@ from functools import cache
 
 import pytest
 import torch
-from support.jobs import WELL
 
 from footfall import sources
 from footfall.data import versions
@@ -20,6 +19,7 @@ from footfall.registry.client import Provenance
 from footfall.registry.runs import Run
 from footfall.registry.stored import StoredModel
 from footfall.training.trial import Trial
+from support.jobs import WELL
 
 pytestmark = pytest.mark.xdist_group("promotion")
 

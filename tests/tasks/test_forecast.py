@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from support.inputs import ethucy, tracks, walk
 
 from footfall.data.public.ethucy import leave_one_out
 from footfall.errors import DataError
 from footfall.tasks.forecast.metrics import errors
 from footfall.tasks.forecast.task import Forecast
+from support.inputs import ethucy, tracks, walk
 
 TASK = Forecast(step=0.4, damping=1)
 COAST = TASK.baseline(None)[1]

@@ -1,11 +1,11 @@
 import pytest
 import torch
-from support.inputs import simulated, tracks, walk
 
 from footfall import models
 from footfall.errors import DataError, FootfallError, UsageError
 from footfall.training.evaluation import evaluate
 from footfall.training.trial import Trial
+from support.inputs import simulated, tracks, walk
 
 
 def trial(data=None, **settings):

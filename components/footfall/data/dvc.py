@@ -4,18 +4,22 @@ import hashlib
 import json
 import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+import psutil
+
 from footfall import tether
 from footfall.data.stages import FAILURE
-from footfall.errors import DataError, FootfallError, UsageError
+from footfall.errors import FULL_DISK, DataError, FootfallError, UsageError
 from footfall.workspace import Workspace
 
 
 def call(workspace: Workspace, lock: IO[str], *arguments: str) -> None:
     """DVC shares the workspace's data `lock`, so it stays taken until DVC has really gone."""
     workspace.create()
+    _free_stale_locks(workspace)
     with tether.start(
         "dvc",
         *arguments,
@@ -35,6 +39,8 @@ def call(workspace: Workspace, lock: IO[str], *arguments: str) -> None:
     if told := re.search(f"{FAILURE}(.*)", output):
         kind, message = json.loads(told[1])
         raise (UsageError if kind == "UsageError" else DataError)(message)
+    if re.search(r"Errno (27|28|122)|disk is full|disk I/O error", output):
+        raise FootfallError(FULL_DISK)
     last = "\n".join(output.strip().splitlines()[-4:])
     raise FootfallError(f"`dvc {' '.join(arguments)}` failed with status {child.returncode}:\n{last}")
 
@@ -53,15 +59,32 @@ def address(folder: Path) -> str:
     return hashlib.md5(listing.encode(), usedforsecurity=False).hexdigest()
 
 
-def evict_damaged(workspace: Workspace, address: str) -> None:
-    """Delete the cached files of a folder that no longer match their names."""
+def evict_damaged(workspace: Workspace, address: str) -> bool:
+    """Delete those cached files of a folder that no longer match their names. True if the cache lacks any."""
 
     def cached(name: str) -> Path:
         return workspace.root / ".dvc/cache/files/md5" / name[:2] / name[2:]
 
-    listing = cached(f"{address}.dir")
-    if listing.exists() and md5(listing) == address:
-        for entry in json.loads(listing.read_bytes()):
-            if (file := cached(entry["md5"])).exists() and md5(file) != entry["md5"]:
-                file.unlink()
-    listing.unlink(missing_ok=True)
+    def lost(name: str) -> bool:
+        if cached(name).exists() and md5(cached(name)) != name.removesuffix(".dir"):
+            cached(name).unlink()
+        return not cached(name).exists()
+
+    if lost(listing := f"{address}.dir"):
+        return True
+    missing = [entry for entry in json.loads(cached(listing).read_bytes()) if lost(entry["md5"])]
+    if missing:
+        cached(listing).unlink()  # While it is there, DVC takes the folder for whole and adds nothing.
+    return bool(missing)
+
+
+def _free_stale_locks(workspace: Workspace) -> None:
+    """DVC trusts its locks while any process has the same id, as another may after a kill or a reboot."""
+    locks = workspace.root / ".dvc/tmp/rwlock"
+    if not locks.exists():
+        return
+    for pid in re.findall(r'"pid": (\d+)', locks.read_text()):
+        with suppress(psutil.Error):
+            if "dvc" in " ".join(psutil.Process(int(pid)).cmdline()):
+                return
+    locks.unlink()

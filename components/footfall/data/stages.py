@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from footfall import params, environment, tether
+from footfall import environment, params, tether
 from footfall.data import inventory, kinds
 from footfall.data.findings import BrokenContract
 from footfall.errors import FootfallError, explained

@@ -1,6 +1,7 @@
 """Versions of a dataset: ingesting, accepting and restoring them."""
 
 import json
+import os
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,7 +15,7 @@ from footfall import params
 from footfall.data import dvc, inventory, kinds, stages
 from footfall.data.findings import BrokenContract, Finding
 from footfall.data.source import Source
-from footfall.errors import DataError, FootfallError
+from footfall.errors import DataError
 from footfall.files import locked, write_text
 from footfall.jobs import short_hash
 from footfall.records import Record
@@ -121,6 +122,8 @@ def _accept(workspace: Workspace, dataset: str, lock: IO[str]) -> Version:
         meta = version.model_dump(mode="json", include={"hash", "rows", "groups", "added"})
         meta["bytes"] = sum(file.stat().st_size for file in (outputs / "content").rglob("*"))
         write_text(stub, json.dumps({"outs": [out], "meta": meta}, indent=1))
+    with suppress(OSError):  # Where this snapshot exists, or links cannot be made, `snapshot` sees to it.
+        shutil.copytree(outputs / "content", stub.with_suffix(""), copy_function=os.link)
     write_text(workspace.versions(dataset) / "current.json", version.model_dump_json(indent=1))
     return version
 
@@ -131,14 +134,12 @@ def snapshot(workspace: Workspace, dataset: str, address: str) -> Path:
     if dvc.address(folder) == address:
         return folder
     with locked(workspace.lock("data")) as lock:
-        if dvc.address(folder) != address:
-            shutil.rmtree(folder, ignore_errors=True)
-            with suppress(FootfallError):
-                dvc.call(workspace, lock, "checkout", "--force", f"data/versions/{dataset}/{address}.dvc")
         if dvc.address(folder) == address:
             return folder
         shutil.rmtree(folder, ignore_errors=True)
-        dvc.evict_damaged(workspace, address)
+        if not dvc.evict_damaged(workspace, address):
+            dvc.call(workspace, lock, "checkout", "--force", f"data/versions/{dataset}/{address}.dvc")
+            return folder
         if (version := current(workspace, dataset)) and version.address == address:
             shutil.rmtree(workspace.dataset(dataset), ignore_errors=True)
             stale = version.model_copy(update={"inventory": ""})

@@ -14,6 +14,7 @@ from footfall.registry import cards, packaging
 from footfall.registry.client import Provenance, Registered, Registry
 from footfall.registry.runs import Run
 from footfall.registry.stored import BrokenModel, StoredModel
+from footfall.tasks import Scores
 from footfall.training import devices
 from footfall.training.checkpoints import Progress
 from footfall.training.evaluation import evaluate, seeded
@@ -70,6 +71,7 @@ def train(
         | question
         | origin
     )
+    run.use(version)
     run.attach("job.json", json.dumps(job.model_dump(), indent=1))
 
     logged, logged_at = 0, 0.0
@@ -127,13 +129,14 @@ def assess(registry: Registry, candidate: Candidate) -> Evaluation:
     examples = task.examples(data, model.unseen(data.groups) or data.names("test"))
     name, trivial = task.baseline(data)
     scores, baseline = evaluate(task, examples, model.network.infer), evaluate(task, examples, trivial)
-    results = (
-        f"{cards.scores_table(scores, baseline, name)}\n\n{cards.slices_table(task.metric, scores, baseline)}"
-    )
+    results = f"{cards.scores_table(scores, baseline, name)}\n\n{cards.slices_table([task.metric], scores, baseline)}"
 
     run.log(metrics=scores.means() | {f"baseline_{key}": value for key, value in baseline.means().items()})
     run.attach("card.md", cards.card(model, version, fingerprint, candidate.training, results))
-    run.attach("slices.md", cards.slices_table(task.metric, scores, baseline, most=None))
+    run.attach(
+        "slices.md",
+        cards.slices_table(list(Scores(scores.table, scores.slices).means()), scores, baseline, None),
+    )
     with seeded(device, 0):
         figures = task.pictures(examples, model.network.infer)
     provenance = Provenance(

@@ -16,15 +16,15 @@ def scores_table(scores: Scores, baseline: Scores, baseline_name: str) -> str:
     return markup.table(("Holdout", "this model", baseline_name), rows)
 
 
-def slices_table(metric: str, scores: Scores, baseline: Scores, most: int | None = MOST_SLICES) -> str:
-    trivial, slices = baseline.by_slice(), list(scores.by_slice().items())
-    columns = list(slices[0][1].means()) if slices else []
-    rows = [
-        (name, len(part.table), *part.means().values(), trivial[name].means()[metric])
-        for name, part in slices[:most]
-    ]
+def slices_table(metrics: list[str], scores: Scores, baseline: Scores, most: int | None = MOST_SLICES) -> str:
+    """The baseline is shown for the first of `metrics`."""
+    trivial, slices, rows = baseline.by_slice(), list(scores.by_slice().items()), []
+    for name, part in slices[:most]:
+        rows.append(
+            (name, len(part.table), trivial[name].table[metrics[0]].mean(), *part.table[metrics].mean())
+        )
     rest = f"\n\nslices.md has all {len(slices)} slices." if len(rows) < len(slices) else ""
-    return markup.table(("Slice", "examples", *columns, f"baseline's {metric}"), rows) + rest
+    return markup.table(("Slice", "examples", f"baseline's {metrics[0]}", *metrics), rows) + rest
 
 
 def card(model: StoredModel, data: Version, fingerprint: Fingerprint, training: str, results: str) -> str:

@@ -85,6 +85,9 @@ class Registry:
     def champion(self, name: str) -> int | None:
         return self.state(name)[0]
 
+    def has(self, name: str, version: int) -> bool:
+        return bool(self.call("GET", "model-versions/get", name=name, version=version))
+
     def version(self, name: str, version: int) -> Registered:
         found = self.call("GET", "model-versions/get", name=name, version=version)
         if not found:

@@ -47,9 +47,10 @@ class History:
     def champion(self) -> int | None:
         return reigns[-1].version if (reigns := self.reigns()) else None
 
-    def predecessor(self) -> int | None:
+    def predecessors(self) -> list[int]:
+        """The latest first."""
         earlier = (reign.version for reign in reversed(self.reigns()))
-        return next((version for version in earlier if version not in (None, self.champion())), None)
+        return [version for version in earlier if version and version != self.champion()]
 
     def rolled_back(self) -> set[int]:
         return {event.previous for event in self.events if event.action == "rollback" and event.previous}
@@ -109,7 +110,7 @@ def _finish(registry: Registry, name: str) -> None:
     key, _, value = note.partition(" ")
     event = Event.model_validate_json(value)
     version = {"name": name, "version": str(event.version)}
-    if event.version and registry.call("GET", "model-versions/get", **version):
+    if event.version and registry.has(name, event.version):
         if event.action != "rejected":
             registry.call("POST", "registered-models/alias", alias=ALIAS, **version)
         registry.call("PATCH", "model-versions/update", description=event.reason, **version)

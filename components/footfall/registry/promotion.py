@@ -101,7 +101,8 @@ def force(registry: Registry, name: str, version: int, reason: str) -> Event:
 def roll_back(registry: Registry, name: str, reason: str = "") -> Event:
     registry.require(name)
     with history.deciding(registry, name) as past:
-        champion, earlier = past.champion(), past.predecessor()
+        champion = past.champion()
+        earlier = next((version for version in past.predecessors() if registry.has(name, version)), None)
         if earlier is None:
             raise FootfallError(
                 f"{name} has no earlier champion to go back to. See `footfall history {name}`."

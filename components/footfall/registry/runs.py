@@ -1,6 +1,7 @@
 """An MLflow run: its settings, curves, scores and pictures."""
 
 import io
+import json
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -10,8 +11,10 @@ from typing import Any, Self
 
 import mlflow
 from matplotlib.figure import Figure
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from PIL import Image
+
+from footfall.data.versions import Version
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,11 @@ class Run:
         ]
         params = [Param(name, str(value)) for name, value in settings.items()]
         mlflow.MlflowClient().log_batch(self.id, points, params, [RunTag(*tag) for tag in tags.items()])
+
+    def use(self, data: Version) -> None:
+        """Fill MLflow's dataset column."""
+        dataset = Dataset(data.dataset, data.hash, "dvc", json.dumps({"address": data.address}))
+        mlflow.MlflowClient().log_inputs(self.id, [DatasetInput(dataset)])
 
     def attach(self, name: str, text: str) -> None:
         mlflow.MlflowClient().log_text(self.id, text, name)

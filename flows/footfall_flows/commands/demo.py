@@ -46,5 +46,6 @@ def demo(at: Path | None) -> Result:
     command = shlex.join([program, "up", "--workspace", os.path.relpath(workspace.root)])
     return Result(
         {"workspace": workspace.root, "jobs": [outcome.model_dump(mode="json") for outcome in outcomes]},
-        f"\n{summary(outcomes)}\n\nThis data is simulated. To see these runs in Prefect and MLflow, type:\n\n    {command}",
+        f"\n{summary(outcomes)}\n\n"
+        f"This data is simulated. To see these runs in Prefect and MLflow, type:\n\n    {command}",
     )

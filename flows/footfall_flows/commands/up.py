@@ -33,7 +33,7 @@ def up(at: Path | None, prefect_port: int | None, mlflow_port: int | None) -> Re
             f"Prefect  {links.prefect}/deployments\n"
             f"         Sign in with the line in {workspace.state / 'password'}\n"
             f"MLflow   {links.mlflow}/#/experiments?workflowType=machine_learning\n"
-            f"Nightly  {len(night.jobs)} job{'s' * (len(night.jobs) != 1)}, next on {night.next():%a %d %b at %H:%M %Z}\n"
+            f"Night    {night.next():%a %d %b at %H:%M %Z}; jobs in params.yaml: {len(night.jobs)}\n"
             "Ctrl-C stops everything.",
             file=sys.stderr,
         )

@@ -13,12 +13,12 @@ from footfall.data.findings import Finding
 PROGRESS_SECONDS = 3.0
 
 
-def show(key: str, markdown: str, pictures: Mapping[str, bytes] = {}) -> None:
-    """Pictures go inside the markdown, because an image artifact prints its whole data address."""
-    images = [
-        f"![{name}](data:image/png;base64,{base64.b64encode(png).decode()})" for name, png in pictures.items()
-    ]
-    create_markdown_artifact("\n\n".join([markdown, *images]), key=re.sub(r"[^a-z0-9]+", "-", key.lower()))
+def show(key: str, summary: str, markdown: str, pictures: Mapping[str, bytes] = {}) -> None:
+    """`summary` is markdown for the artifact's card. An image artifact would print its whole data address."""
+    for name, picture in pictures.items():
+        kind = "gif" if picture.startswith(b"GIF") else "png"
+        markdown += f"\n\n![{name}](data:image/{kind};base64,{base64.b64encode(picture).decode()})"
+    create_markdown_artifact(markdown, key=re.sub(r"[^a-z0-9]+", "-", key.lower()), description=summary)
 
 
 def show_findings(dataset: str, findings: Sequence[Finding], notes: Sequence[str] = ()) -> None:
@@ -28,7 +28,8 @@ def show_findings(dataset: str, findings: Sequence[Finding], notes: Sequence[str
         ("Result", "Check", "Likely cause", "Examples")[:columns], [r[:columns] for r in rows]
     )
     parts = [f"## Validation of {markup.text(dataset)}", table, *map(markup.text, notes)]
-    show(f"validation-{dataset}", "\n\n".join(parts))
+    passed = f"{sum(finding.passed for finding in findings)} of {len(findings)} checks passed."
+    show(f"validation-{dataset}", passed, "\n\n".join(parts))
 
 
 class ProgressArtifact:

@@ -10,7 +10,7 @@ from prefect import flow
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Failed
 
-from footfall import params
+from footfall import markup, params
 from footfall.data import versions
 from footfall.errors import FootfallError, explained
 from footfall.files import locked
@@ -47,7 +47,7 @@ def nightly_flow() -> Any:
         night = Night(started=started, finished=datetime.now(UTC), jobs=jobs, problems=problems)
         page = report.morning(night, registry, Links.of(workspace))
         night = nights.save(workspace, night, page)
-        artifacts.show("morning-report", page)
+        artifacts.show("morning-report", markup.text(night.headline()), page)
         notifications.send(night)
         return Failed(message=night.headline()) if night.failed() else night
 

@@ -20,4 +20,4 @@ def rollback_flow(name: str, reason: str = "") -> None:
     with flow_context() as registry:
         event = promotion.roll_back(registry, name, reason)
         log.info(event.reason)
-        artifacts.show(f"verdict-{name}", markup.text(event.reason))
+        artifacts.show(f"verdict-{name}", verdict := markup.text(event.reason), verdict)

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from prefect import task
-from prefect.artifacts import create_link_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
@@ -43,7 +42,8 @@ def tracking(registry: Registry, job: Job) -> Iterator[Run]:
         "mlflow.note.content": f"[Open the flow run in Prefect]({back})",
     }
     with Run.started(job.task, f"{job.model} on {job.dataset}", tags) as run:
-        create_link_artifact(links.mlflow_run(run.experiment, run.id), "Open this run in MLflow")
+        there = f"[Open this run in MLflow]({links.mlflow_run(run.experiment, run.id)})"
+        artifacts.show("mlflow", there, there)
         yield run
 
 
@@ -75,7 +75,7 @@ def train(
 def evaluate(registry: Registry, candidate: candidates.Candidate) -> candidates.Evaluation:
     evaluation, job = candidates.assess(registry, candidate), candidate.job
     page = f"## {job.model} on {markup.text(job.dataset)}\n\n{candidate.training}\n\n{evaluation.results}"
-    artifacts.show(f"scores-{job.name}", page, evaluation.pictures)
+    artifacts.show(f"scores-{job.name}", "Scores by slice, and pictures.", page, evaluation.pictures)
     return evaluation
 
 
@@ -88,7 +88,8 @@ def promote(registry: Registry, entry: Registered, rules: Rules) -> Outcome:
     data = versions.load(registry.workspace, entry.provenance.dataset, entry.provenance.address)
     event = promotion.challenge(registry, entry, data, rules)
     decision = "rejected" if event.action == "rejected" else "promoted"
-    for key, value in {"decision": decision, "verdict": event.reason, "version": str(entry.version)}.items():
+    name = f"{entry.provenance.model} on {entry.provenance.dataset}, v{entry.version}"
+    for key, value in {"decision": decision, "verdict": event.reason, "mlflow.runName": name}.items():
         registry.call("POST", "runs/set-tag", run_id=entry.run, key=key, value=value)
     log.info(event.reason)
     return Outcome.of(entry, decision, event.reason)

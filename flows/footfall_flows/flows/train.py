@@ -2,7 +2,7 @@
 
 from prefect import flow
 
-from footfall import params
+from footfall import markup, params
 from footfall.files import locked
 from footfall.jobs import Job
 from footfall.pipeline import outcomes
@@ -56,5 +56,5 @@ def run_job(job: Job, force: bool = False, time_left: float = float("inf")) -> O
             outcome = steps.promote(registry, entry, params.load(registry.workspace).gate).model_copy(
                 update=changes
             )
-        artifacts.show(f"verdict-{job.name}", job_section(outcome))
+        artifacts.show(f"verdict-{job.name}", markup.text(outcome.reason), job_section(outcome))
         return outcome

@@ -43,7 +43,7 @@ class Links:
         return cls(f"http://{HOST}:{ports.prefect}", f"http://{HOST}:{ports.mlflow}")
 
     def flow_run(self, flow_run: str) -> str:
-        return f"{self.prefect}/runs/flow-run/{flow_run}"
+        return f"{self.prefect}/v2/runs/flow-run/{flow_run}"
 
     def mlflow_run(self, experiment: str, run: str) -> str:
         """Without `workflowType`, MLflow opens its GenAI view."""

@@ -1,0 +1,222 @@
+"""`footfall up`, from start to Ctrl-C. These tests share one workspace, and build on each other in order."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from footfall import params
+from footfall.registry import packaging
+from footfall.registry.client import Registry
+from footfall.simulations import crowd
+from footfall.workspace import Workspace
+from footfall_flows.servers.links import Links, password
+from support.commands import eventually, footfall, processes, start
+from support.jobs import BARELY, QUICK, WELL, flow_runs, prefect
+
+pytestmark = pytest.mark.xdist_group("up")
+ENDLESS = [*QUICK, "epochs=100000", "patience=100000"]
+
+
+class Up:
+    def __init__(self, folder):
+        self.workspace, self.connections = Workspace(folder / "up #1"), folder / "connections"
+        self.env = {
+            "PYTHONPATH": str(Path(__file__).parents[1] / "support/watchful"),
+            "WATCHED_CONNECTIONS": self.connections,
+        }
+        self.workspace.create()
+        with params.editing(self.workspace) as document:
+            document["datasets"]["square"] = crowd.write(folder / "square").model_dump(exclude_defaults=True)
+        self.start()
+
+    def start(self):
+        self.process = start(self.workspace, "up", env=self.env, stdout=subprocess.DEVNULL)
+        self.greeting = ""
+        while "Ctrl-C" not in self.greeting:
+            self.greeting += (line := self.process.stderr.readline())
+            assert line, self.greeting
+        self.links = Links.of(self.workspace)
+        self.registry = Registry(self.links.mlflow, self.workspace)
+        eventually(lambda: len(self.deployments()) >= 4)
+
+    def deployments(self):
+        return {
+            deployment["name"]: deployment for deployment in prefect(self.workspace, "deployments/filter")
+        }
+
+    def trigger(self, name, state=None, tags=(), **parameters):
+        path = f"deployments/{self.deployments()[name]['id']}/create_flow_run"
+        return prefect(
+            self.workspace, path, parameters=parameters, tags=tags, **({"state": state} if state else {})
+        )["id"]
+
+    def state(self, run):
+        return prefect(self.workspace, f"flow_runs/{run}", "GET")["state_name"]
+
+    def ended(self, run):
+        eventually(
+            lambda: (
+                self.state(run) not in ("Scheduled", "Late", "Pending", "Submitting", "Running", "Cancelling")
+            )
+        )
+        return self.state(run)
+
+    def named(self, word):
+        return [process for process in processes(self.workspace) if word in " ".join(process.cmdline())]
+
+    def mlflow_runs(self, status):
+        found = self.registry.call("POST", "runs/search", experiment_ids=["1"], filter=f"status = '{status}'")
+        return found.get("runs", [])
+
+    def train_endlessly(self):
+        run = self.trigger("train", model="social-lstm", dataset="square", settings=ENDLESS)
+        eventually(lambda: self.mlflow_runs("RUNNING"))
+        return run
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    running = Up(tmp_path_factory.mktemp("up"))
+    yield running
+    running.process.terminate()
+    running.process.wait(60)
+
+
+def test_it_says_where_to_go_and_runs_only_once_beside_another_workspace(up, served):
+    assert up.links.prefect in up.greeting
+    assert up.links.mlflow in up.greeting
+    assert str(up.workspace.state / "password") in up.greeting
+    assert "already up" in footfall(up.workspace, "up", status=1)
+    assert footfall(up.workspace, "status")["servers"] == {
+        "prefect": up.links.prefect,
+        "mlflow": up.links.mlflow,
+    }
+    assert httpx.get(f"{Links.of(served).mlflow}/health").is_success
+    assert Links.of(served) != up.links
+
+
+def test_a_taken_port_is_named(workspace):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port} is taken" in footfall(workspace, "up", "--mlflow-port", port, status=2)
+
+
+def test_only_the_owner_on_this_machine_gets_in(up):
+    assert (up.workspace.state / "password").stat().st_mode & 0o777 == 0o600
+    listening = {
+        c.laddr.ip for p in processes(up.workspace) for c in p.net_connections() if c.status == "LISTEN"
+    }
+    assert listening == {"127.0.0.1"}
+    flows, auth = f"{up.links.prefect}/api/flows/filter", tuple(password(up.workspace).split(":"))
+    assert httpx.post(flows).status_code == 401
+    for address in (flows, f"{up.links.mlflow}/api/2.0/mlflow/runs/search"):
+        assert httpx.post(address, json={}, auth=auth).is_success
+        for headers in ({"Origin": "http://localhost:8888"}, {"Origin": "null"}, {"Host": "rebound.example"}):
+            assert httpx.post(address, json={}, auth=auth, headers=headers).status_code == 403
+
+
+def test_a_run_from_the_form_shows_its_verdict_and_compares_in_mlflow(up, tmp_path):
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    assert up.ended(up.trigger("train", model="social-lstm", dataset="square", settings=BARELY)) == "Completed"
+    outside = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(45_000)
+        expect.set_options(timeout=45_000)
+        page.route(
+            lambda url: "//127.0.0.1:" not in url,
+            lambda route: (outside.append(route.request.url), route.abort()),
+        )
+        page.goto(f"{up.links.prefect}/deployments")
+        page.locator("input[type=password]").fill(password(up.workspace))
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="nightly", exact=True).first.wait_for()
+        page.goto(f"{up.links.prefect}/deployments/deployment/{up.deployments()['train']['id']}/run")
+        for field, choice in {"Model": "social-lstm", "Dataset": "square"}.items():
+            page.get_by_role("button", name=f"Select {field}").click()
+            page.get_by_role("option", name=choice).click()
+        for setting in WELL:
+            page.get_by_role("button", name="Add item").click()
+            page.get_by_role("tabpanel", name="Form").get_by_role("textbox").nth(-2).fill(setting)
+        page.get_by_role("button", name="Submit").click()
+        run = page.get_by_role("link", name="View run").get_attribute("href").rpartition("/")[2]
+        page.goto("about:blank")
+        assert up.ended(run) == "Completed"
+
+        page.goto(f"{up.links.flow_run(run)}?tab=Artifacts")
+        expect(page.get_by_text("Promoted v2 over v1").first).to_be_visible()
+        page.goto(page.get_by_role("link", name="Open this run in MLflow").last.get_attribute("href"))
+        expect(page.get_by_role("link", name="Open the flow run in Prefect")).to_have_attribute(
+            "href", up.links.flow_run(run)
+        )
+        page.get_by_role("link", name="Runs", exact=True).first.click()
+        page.get_by_role("link", name="social-lstm on square").nth(1).wait_for()
+        page.get_by_role("checkbox").first.check()
+        page.get_by_role("button", name="Compare").click()
+        expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible()
+        expect(page.get_by_text("min_ade", exact=True).last).to_be_attached()
+    assert outside == []
+
+
+def test_cancelling_stops_the_training_process(up):
+    run = up.train_endlessly()
+    prefect(up.workspace, f"flow_runs/{run}/set_state", state={"type": "CANCELLING"})
+    assert up.ended(run) == "Cancelled"
+    eventually(lambda: not up.named("prefect.engine") and not up.named("prefect.flow_engine"))
+    eventually(lambda: not up.mlflow_runs("RUNNING"))
+
+
+def test_parts_that_die_are_restarted(up):
+    for word in ("hosts mlflow", "footfall_flows.deployments"):
+        (before,) = up.named(word)
+        before.kill()
+        eventually(lambda word=word, before=before: set(up.named(word)) - {before})
+    assert httpx.get(f"{up.links.mlflow}/health", timeout=60).is_success
+
+
+def test_after_sigkill_of_everything_nothing_stays_running_and_missed_nights_become_one(up):
+    if not up.registry.champion("square-forecast"):  # The browser's test was skipped.
+        up.ended(up.trigger("train", model="social-lstm", dataset="square", settings=BARELY))
+    run = up.train_endlessly()
+    due = datetime.now(UTC) + timedelta(seconds=5)
+    state = {"type": "SCHEDULED", "state_details": {"scheduled_time": due.isoformat()}}
+    missed = [up.trigger("nightly", state, ["auto-scheduled"]) for _ in range(2)]
+    for process in processes(up.workspace):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    up.process.wait()
+
+    up.start()
+    assert up.ended(run) == "Crashed"
+    eventually(lambda: not up.mlflow_runs("RUNNING"))
+    assert sorted(map(up.ended, missed)) == ["Completed", "Skipped"]
+    with packaging.fetched(up.registry, "square-forecast", up.registry.champion("square-forecast")):
+        pass
+
+
+def test_the_scheduler_fires_and_follows_params(up):
+    before = len(flow_runs(up.workspace, "COMPLETED"))
+    with params.editing(up.workspace) as document:
+        document["nightly"]["cron"] = "* * * * * */10"
+    eventually(lambda: len(flow_runs(up.workspace, "COMPLETED")) > before)
+    assert flow_runs(up.workspace, "COMPLETED")[-1]["created_by"]["type"] == "SCHEDULE"
+    assert (up.workspace.reports / "latest.md").read_text().startswith("# Morning report")
+
+
+def test_ctrl_c_leaves_no_process_and_nothing_ever_left_loopback(up):
+    os.kill(up.process.pid, signal.SIGINT)
+    assert up.process.wait(60) == 0
+    eventually(lambda: not processes(up.workspace), seconds=3)
+    assert set(up.connections.read_text().split()) == {"127.0.0.1"}
