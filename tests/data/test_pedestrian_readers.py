@@ -68,7 +68,7 @@ def test_a_copy_counts_once_and_other_files_are_mentioned(tmp_path):
     assert len(data.table) == 60
     assert notes == [
         "b is identical to a and counts once.",
-        "Files not of this format were left out: 2, such as README.txt.",
+        "Files not of this format were left out: 1, such as map.png.",
     ]
 
 

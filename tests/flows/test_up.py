@@ -129,7 +129,9 @@ def test_a_run_from_the_form_shows_its_verdict_and_compares_in_mlflow(up, tmp_pa
         pytest.skip("chromium is not on PATH")
     from playwright.sync_api import expect, sync_playwright
 
-    assert up.ended(up.trigger("train", model="social-lstm", dataset="square", settings=BARELY)) == "Completed"
+    assert (
+        up.ended(up.trigger("train", model="social-lstm", dataset="square", settings=BARELY)) == "Completed"
+    )
     outside = []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

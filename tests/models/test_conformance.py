@@ -121,4 +121,4 @@ def test_it_draws_its_pictures(name):
     trial, _ = trained(name)
     figures = trial.network.task.pictures(trial.test, trial.network.infer)
     assert figures
-    assert all(figure.axes for figure in figures.values())
+    assert all(getattr(picture, "figure", picture).axes for picture in figures.values())

@@ -56,6 +56,18 @@ def test_a_gain_of_four_standard_errors_is_promoted_nine_times_in_ten():
     assert np.mean([verdict.promote for verdict in verdicts]) >= 0.9
 
 
+def test_groups_of_very_unequal_size_do_not_raise_the_false_promotions():
+    random, gate = np.random.default_rng(3), Gate("ade", False, Rules(margin=0))
+    group = np.repeat(np.arange(12), [1, 2, 4, 9, 12, 30, 40, 120, 150, 300, 900, 1500])
+
+    def scored(mean):
+        values = mean + random.normal(0, LUCK, 12)[group] + random.normal(0, 3 * LUCK, len(group))
+        return Entrant("v", Scores(pd.DataFrame({"ade": values, "group": group})))
+
+    promoted = [gate.judge(scored(1), scored(9), scored(1), 1).promote for _ in range(600)]
+    assert np.mean(promoted) <= 0.035  # The first attempt may spend 0.025.
+
+
 def test_better_overall_but_clearly_worse_on_a_slice_is_kept_out():
     random = np.random.default_rng(2)
     challenger = errors(random, 0.5) + 0.8 * (np.arange(GROUPS * ROWS) % ROWS < 4)

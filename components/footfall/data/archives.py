@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import shutil
+import struct
 import tarfile
 import zipfile
 import zlib
@@ -45,30 +46,54 @@ class Allowance:
 
 
 def is_archive(name: str) -> bool:
-    return name.lower().endswith((".zip", *TARS, *STREAMS))
+    return name.lower().endswith((".zip", ".7z", *TARS, *STREAMS))
 
 
 def unpack(archive: Path, folder: Path, allowance: Allowance) -> None:
+    members = allowance.members
     try:
-        for name, size, opener in _members(archive):
-            inside = PurePosixPath(name.replace("\\", "/"))
-            if inside.is_absolute() or ".." in inside.parts or not opener:
-                raise DataError(
-                    f"{archive.name} holds {name!r}, a link or a path out of its folder. Repack it."
-                )
-            allowance.spend(size or 0, members=1)
-            (folder / inside).parent.mkdir(parents=True, exist_ok=True)
-            with opener() as packed, (folder / inside).open("wb") as unpacked:
-                if size is not None:  # zipfile and tarfile stop at the size that was declared.
-                    shutil.copyfileobj(packed, unpacked)
-                while chunk := packed.read(2**20):
-                    allowance.spend(len(chunk))
-                    unpacked.write(chunk)
+        if archive.suffix.lower() == ".7z":
+            _unpack_7z(archive, folder, allowance)
+        else:
+            for name, size, opener in _members(archive):
+                target = folder / _admitted(archive, name, size or 0, bool(opener), allowance)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                assert opener
+                with opener() as packed, target.open("wb") as unpacked:
+                    if size is not None:  # zipfile and tarfile stop at the size that was declared.
+                        shutil.copyfileobj(packed, unpacked)
+                    while chunk := packed.read(2**20):
+                        allowance.spend(len(chunk))
+                        unpacked.write(chunk)
     except (*DAMAGED, OSError) as error:
         if getattr(error, "errno", None):  # The disk's fault. Decompressors raise OSError without a number.
             raise
         reason = str(error).splitlines()[0].rstrip(":")
         raise DataError(f"{archive.name} cannot be unpacked ({reason}). Download it again.") from None
+    if allowance.members == members:
+        raise DataError(f"{archive.name} is an empty archive. Leave it out.")
+
+
+def _admitted(archive: Path, name: str, size: int, plain: bool, allowance: Allowance) -> PurePosixPath:
+    inside = PurePosixPath(name.replace("\\", "/"))
+    if inside.is_absolute() or ".." in inside.parts or not plain:
+        raise DataError(f"{archive.name} holds {name!r}, a link or a path out of its folder. Repack it.")
+    allowance.spend(size, members=1)
+    return inside
+
+
+def _unpack_7z(archive: Path, folder: Path, allowance: Allowance) -> None:
+    """py7zr cannot stream one member at a time, so all are admitted first."""
+    import py7zr
+
+    try:
+        with py7zr.SevenZipFile(archive) as packed:
+            for entry in packed.list():
+                if not entry.is_directory:
+                    _admitted(archive, entry.filename, entry.uncompressed, not entry.is_symlink, allowance)
+            packed.extractall(folder)
+    except (py7zr.exceptions.ArchiveError, py7zr.exceptions.PasswordRequired, struct.error) as error:
+        raise RuntimeError(type(error).__name__) from error
 
 
 def _members(archive: Path) -> Iterator[tuple[str, int | None, Callable[[], IO[bytes]] | None]]:

@@ -25,28 +25,35 @@ def read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Data, lis
             f"The format {source.format} has no option {unknown[0]}. It has: {', '.join(known) or 'none'}."
         )
     files: dict[str, SourceFile] = {}
-    left_out, met = [], set[Path]()
+    left_out, met, packed_in = [], set[Path](), {}
     for path in source.paths:
         before = len(files), len(met)
         named = (workspace.root / path).is_file()
         found = [file for file in inventory.files_of(workspace, path) if file.path not in met]
         met.update(file.path for file in found)
-        for file in (inner for outer in found for inner in _opened(outer, scratch, top=named)):
+        opened = [(outer, inner) for outer in found for inner in _opened(outer, scratch, top=named)]
+        for outer, file in opened:
             base = file.path.name.lower()
             wanted = any(fnmatch(base, glob) for glob in reader.PATTERNS) and not base.startswith(PAPERWORK)
-            if not wanted and not (named and file in found):
-                left_out.append(file.name)
+            if not wanted and not (named and file == outer):
+                left_out += [] if base.startswith(PAPERWORK) else [file.name]
                 continue
             name = file.name
             while name in files:  # The earlier file keeps its name, and so its groups do.
                 name = f"{Path(path).parent.name if named else Path(path).name}/{name}"
             files[name] = SourceFile(name, file.path)
+            if file != outer:
+                packed_in[name] = outer.name
         if len(files) == before[0] and (found or not before[1]):
             raise DataError(
                 f"{path} holds no file of the format {source.format} ({', '.join(reader.PATTERNS)}). "
                 "Name the files themselves, or choose another --format."
             )
-    data: Data = reader.read(list(files.values()), source)
+    try:
+        data: Data = reader.read(list(files.values()), source)
+    except DataError as error:
+        archive = next((outer for name, outer in packed_in.items() if str(error).startswith(name)), None)
+        raise DataError(f"In {archive}: {error}") if archive else error from None
     notes = list(data.notes)
     if left_out:
         notes.append(f"Files not of this format were left out: {len(left_out)}, such as {left_out[0]}.")

@@ -32,7 +32,9 @@ def ingest(workspace: Workspace, dataset: str) -> None:
         data.save(scratch / "content")
         shutil.rmtree(workspace.dataset(dataset) / "content", ignore_errors=True)
         shutil.move(scratch / "content", workspace.dataset(dataset) / "content")
-        write_text(workspace.dataset(dataset) / "notes.json", json.dumps(notes))
+        write_text(
+            workspace.dataset(dataset) / "notes.json", json.dumps({"notes": notes, "settled": data.settled})
+        )
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

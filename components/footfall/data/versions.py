@@ -105,13 +105,18 @@ def _accept(workspace: Workspace, dataset: str, lock: IO[str]) -> Version:
             if str(broken := BrokenContract(dataset, findings())) == str(error):
                 raise broken from None
         raise
+    told, taken = (json.loads((outputs / f"{name}.json").read_bytes()) for name in ("notes", "inventory"))
+    if settled := {key: value for key, value in told["settled"].items() if taken["source"][key] is None}:
+        with params.editing(workspace) as document:
+            document["datasets"][dataset].update(settled)
+        taken["source"].update(settled)
     manifest = kinds.manifest(outputs / "content")
     version = Version(
         dataset=dataset,
         address=dvc.address(outputs / "content"),
         added=datetime.now(UTC),
-        inventory=short_hash(json.loads((outputs / "inventory.json").read_bytes())),
-        notes=json.loads((outputs / "notes.json").read_bytes()),
+        inventory=short_hash(taken),
+        notes=told["notes"],
         findings=findings(),
         **{key: manifest[key] for key in ("kind", "hash", "rows", "groups")},
     )

@@ -24,6 +24,9 @@ class Config(Record):
     demo: ClassVar[Mapping[str, Any]] = {}  # and with which settings
 
     epochs: PositiveInt = 30
+    epoch_size: PositiveInt | None = (
+        None  # the most examples that an epoch draws, so that large data ends too
+    )
     batch_size: PositiveInt = 32
     optimizer: Literal["adamw", "rmsprop"] = "adamw"
     learning_rate: PositiveFloat = 1e-3

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from footfall.params import Rules
@@ -22,6 +21,15 @@ class Verdict:
     reason: str
     figures: dict[str, float] = field(default_factory=dict)
     tested: bool = False  # whether this attempt spent its share of alpha
+
+
+class Gain(NamedTuple):
+    """The mean of paired differences, one a group, as a share of the champion's score."""
+
+    mean: float
+    error: float  # its standard error
+    freedom: float  # degrees
+    groups: int
 
 
 @dataclass(frozen=True)
@@ -47,15 +55,15 @@ class Gate:
             reason = f"its {self.metric} of {own:.4g} beats {baseline.name} ({trivial:.4g})"
             return Verdict(True, f"Promoted {new}: {reason}, and it has no champion to beat.", figures)
 
-        gains = self._gains(challenger.scores, champion.scores)
-        groups, margin = len(gains), self.rules.margin
+        gain, error, freedom, groups = self._gain(challenger.scores, champion.scores)
+        margin = self.rules.margin
         figures |= {"champion": self._values(champion).mean(), "groups": groups}
         if groups < self.rules.min_groups:
             reason = f"neither it nor {new} has seen {groups} holdout groups, and {self.rules.min_groups} are needed"
             return Verdict(False, f"{kept}: not enough evidence; {reason}.", figures)
 
         level = self.rules.alpha / (attempt * (attempt + 1))  # These sum to alpha over all attempts.
-        gain, reach = gains.mean(), stdtrit(groups - 1, 1 - level) * gains.sem()
+        reach = stdtrit(freedom, 1 - level) * error
         low, high = gain - reach, gain + reach
         figures |= {"gain": gain, "low": low, "high": high, "attempt": attempt, "level": level}
         change = f"{new}'s {self.metric} is {self._spoken(gain)}"
@@ -84,12 +92,19 @@ class Gate:
             return "the same"
         return f"{abs(gain):.1%} {'higher' if gain * self._sign > 0 else 'lower'}"
 
-    def _gains(self, challenger: Scores, champion: Scores) -> pd.Series:
-        """One paired difference a group, as a share of the champion's score. Rows within a group are alike."""
-        new, old = (
-            s.table.groupby("group", observed=True)[self.metric].mean() for s in (challenger, champion)
-        )
-        return self._sign * (new - old) / (abs(old.mean()) or 1)
+    def _gain(self, challenger: Scores, champion: Scores) -> Gain:
+        """Rows within a group are alike, so the group is the unit.
+
+        Groups weigh the same, except that those below the median size count by their size: a group of three
+        examples is mostly noise. With equal sizes this is the paired t-test.
+        """
+        new, old = (s.table.groupby("group", observed=True)[self.metric] for s in (challenger, champion))
+        size = new.size().to_numpy()
+        weight = np.minimum(size, np.median(size)) / np.minimum(size, np.median(size)).sum()
+        gains = self._sign * (new.mean() - old.mean()).to_numpy() / (abs(weight @ old.mean().to_numpy()) or 1)
+        mean = weight @ gains
+        variance = (weight**2 * (gains - mean) ** 2 / np.maximum(1 - weight, 1e-12)).sum()
+        return Gain(mean, np.sqrt(variance), 1 / (weight @ weight) - 1, len(size))
 
     def _harmed(self, challenger: Scores, champion: Scores) -> tuple[str, float] | None:
         """A slice on which the challenger is worse by more than the margin, and its gain there.
@@ -98,7 +113,7 @@ class Gate:
         """
         before, tests = champion.by_slice(), []
         for name, scores in challenger.by_slice().items():
-            if len(gains := self._gains(scores, before[name])) >= 2:
-                t = (gains.mean() + self.rules.margin) / max(gains.sem(), 1e-12)
-                tests.append((stdtr(len(gains) - 1, t), name, gains.mean()))
+            if (gain := self._gain(scores, before[name])).groups >= 2:
+                t = (gain.mean + self.rules.margin) / max(gain.error, 1e-12)
+                tests.append((stdtr(gain.freedom, t), name, gain.mean))
         return min(tests)[1:] if tests and min(tests)[0] <= self.rules.alpha / len(tests) else None

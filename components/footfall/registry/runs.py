@@ -1,20 +1,22 @@
 """An MLflow run: its settings, curves, scores and pictures."""
 
-import io
 import json
 import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import mlflow
+from matplotlib.animation import PillowWriter
 from matplotlib.figure import Figure
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
-from PIL import Image
 
 from footfall.data.versions import Version
+from footfall.tasks import Film
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,16 @@ class Run:
     def attach(self, name: str, text: str) -> None:
         mlflow.MlflowClient().log_text(self.id, text, name)
 
-    def show(self, name: str, figure: Figure) -> bytes:
-        """Attach a picture, and return it as a PNG."""
-        figure.savefig(png := io.BytesIO(), format="png", dpi=100)
-        mlflow.MlflowClient().log_image(self.id, Image.open(png), f"{name}.png")
-        return png.getvalue()
+    def show(self, name: str, picture: Figure | Film) -> bytes:
+        """Attach a picture, and return it as a PNG or, if it moves, a GIF."""
+        with TemporaryDirectory() as folder:
+            if isinstance(picture, Figure):
+                picture.savefig(file := Path(folder, f"{name}.png"), dpi=100)
+            else:
+                writer = PillowWriter(1 / picture.seconds_a_frame)  # type: ignore[arg-type]
+                with writer.saving(picture.figure, file := Path(folder, f"{name}.gif"), dpi=80):
+                    for frame in range(picture.frames):
+                        picture.draw(frame)
+                        writer.grab_frame()
+            mlflow.MlflowClient().log_artifact(self.id, file)
+            return file.read_bytes()

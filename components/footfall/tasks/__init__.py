@@ -57,6 +57,16 @@ class Scores:
         }
 
 
+@dataclass(frozen=True)
+class Film:
+    """An animation: `draw(n)` changes `figure` to its nth frame."""
+
+    figure: Figure
+    draw: Callable[[int], None]
+    frames: int
+    seconds_a_frame: float
+
+
 class Task(Record, ABC):
     """A question asked of one kind of data. Its fields say all that a model must know, and it has no weights."""
 
@@ -85,7 +95,7 @@ class Task(Record, ABC):
         """A trivial predictor that a model must beat, and its name."""
 
     @abstractmethod
-    def pictures(self, examples: Any, predict: Predict) -> dict[str, Figure]: ...
+    def pictures(self, examples: Any, predict: Predict) -> Mapping[str, Figure | Film]: ...
 
     @abstractmethod
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:

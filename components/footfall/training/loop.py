@@ -53,7 +53,8 @@ def fit(
     state = State(network.to(device))
     if checkpoint and checkpoint.exists():
         state.restore(checkpoint)
-    progress, per_epoch = state.progress, math.ceil(len(train) / config.batch_size)
+    size = min(len(train), config.epoch_size or len(train))
+    progress, per_epoch = state.progress, math.ceil(size / config.batch_size)
     resumed_at, total = progress.step, config.epochs * per_epoch
     budget = min(config.budget or math.inf, progress.seconds + time_left)
     began, saved_at, order = time.monotonic() - progress.seconds, progress.seconds, None
@@ -61,7 +62,7 @@ def fit(
     while progress.step < total and len(progress.curves) - progress.best_epoch < config.patience:
         epoch, position = divmod(progress.step, per_epoch)
         if order is None or position == 0:
-            order = np.random.default_rng([config.seed, epoch]).permutation(len(train))
+            order = np.random.default_rng([config.seed, epoch]).permutation(len(train))[:size]
         _step(state, train, order[position * config.batch_size :][: config.batch_size], total, device)
         progress.seconds = time.monotonic() - began
         spent = progress.seconds >= budget

@@ -54,7 +54,7 @@ def add(
             from footfall.data.downloads import download
 
             log.info("Downloading %s.", name)
-            download(name, known.downloads, workspace.downloads(name))
+            download(name, known.origin, known.files, workspace.downloads(name))
             paths = [workspace.downloads(name)]
         source = _source(name, before, [_portable(workspace, path) for path in paths], given, known)
         log.info("Reading and checking %s.", name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -26,6 +26,9 @@ class Data(ABC):
 
     kind: ClassVar[str]
     notes: tuple[str, ...] = ()  # What reading changed or left out. Shown to the user; not part of the hash.
+    # Options that the reader chose by looking at the data. They are written to params.yaml, so that more data
+    # cannot change them.
+    settled: Mapping[str, Any] = {}
 
     @property
     @abstractmethod

@@ -14,7 +14,8 @@ class Public:
     format: str
     terms: str
     citation: str
-    downloads: Mapping[str, str] = field(default_factory=dict)  # pinned address: its sha256
+    origin: str = ""  # a pinned address, under which
+    files: Mapping[str, str] = field(default_factory=dict)  # these lie, each with `sha256:SUM` or `git:BLOB`
     # The literature's protocol, where it is not the dataset's own split: the data split anew for each fold,
     folds: Callable[[Any], Mapping[str, Any]] | None = None
     # and what it fixes about each task.

@@ -61,7 +61,8 @@ PUBLIC = Public(
     format="ethucy",
     terms="ETH states no licence. UCY is free to use with credit.",
     citation="Pellegrini et al., 2009 (ETH); Lerner et al., 2007 (UCY).",
-    downloads={f"{ORIGIN}/{name}.txt": digest for name, digest in SHA256.items()},
+    origin=ORIGIN,
+    files={f"{name}.txt": f"sha256:{digest}" for name, digest in SHA256.items()},
     folds=leave_one_out,
     protocol={"forecast": {"damping": 1.0}},
 )

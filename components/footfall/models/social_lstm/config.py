@@ -46,6 +46,7 @@ class SocialLSTMConfig(Config):
     noise: NonNegativeFloat = 0.05  # and some are observed with up to this much noise, in metres
 
     epochs: PositiveInt = 10
+    epoch_size: PositiveInt | None = 4000
     batch_size: PositiveInt = 16  # scenes
     learning_rate: PositiveFloat = 6e-3
     average: float = Field(0.99, ge=0, lt=1)

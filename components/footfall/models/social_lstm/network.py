@@ -29,6 +29,12 @@ class Crowd(NamedTuple):
     state: tuple[Tensor, Tensor]  # the LSTM's h and c
 
 
+class Forced(NamedTuple):
+    who: Tensor  # [agents]
+    path: Tensor  # [agents, horizon]
+    present: Tensor
+
+
 class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
     def __init__(self, config: SocialLSTMConfig, task: Forecast) -> None:
         super().__init__(config, task)
@@ -93,11 +99,11 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
         return crowd
 
     def roll_out(
-        self, crowd: Crowd, *, truth: tuple[Tensor, Tensor] | None = None, sample: bool = False
+        self, crowd: Crowd, forced: Forced | None = None, *, sample: bool = False
     ) -> tuple[Tensor, Tensor]:
         """Positions [agents, horizon], and the spread of each one's Gaussian [agents, horizon, 3].
 
-        Each step goes on from the mean, from a `sample`, or from the `truth` (positions and presence).
+        Each step goes on from the mean, from a `sample`, or from where a person is `forced` to be.
         """
         positions, spreads = [], []
         present = torch.ones_like(crowd.scene, dtype=torch.bool)
@@ -108,14 +114,17 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
                 velocity = velocity + draw(output[:, 2:])
             positions.append(crowd.position + velocity * crowd.heading)
             spreads.append(output[:, 2:])
-            if truth:
-                velocity, present = (
-                    (truth[0][:, step] - crowd.position) * crowd.heading.conj(),
-                    truth[1][:, step],
-                )
+            if forced:
+                true = (forced.path[:, step] - crowd.position) * crowd.heading.conj()
+                velocity, present = torch.where(forced.who, true, velocity), forced.present[:, step]
             if step + 1 < self.task.horizon:
                 crowd = self.advance(crowd, velocity, present)
         return torch.stack(positions, 1), torch.stack(spreads, 1)
+
+    def surprise_at(self, crowd: Crowd, path: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """Each step's mean and negative log-likelihood, given everyone's true positions before it."""
+        expected, spread = self.roll_out(crowd, Forced(torch.ones_like(present[:, 0]), path, present))
+        return expected, surprise((path - expected) * crowd.heading.conj()[:, None], spread)
 
     def alternatives(self, crowd: Crowd, past: Tensor, best: Tensor) -> Tensor:
         """K paths [agents, K, horizon], as departures from the best one."""
@@ -135,15 +144,17 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
         weight = targets["present"] * (seen[:, -2] * size[scene].rsqrt())[:, None]
 
         crowd = self.observe(past, seen, scene)
-        forced = config.objective == "likelihood"
-        best, spread = self.roll_out(crowd, truth=(future, targets["present"]) if forced else None)
-        miss = (future - best) * crowd.heading.conj()[:, None]
-        if forced:
-            loss = mean(surprise(miss, spread), weight)
+        if config.objective == "likelihood":
+            best, surprises = self.surprise_at(crowd, future, targets["present"])
+            loss = mean(surprises, weight)
         else:
+            best, spread = self.roll_out(crowd)
+            miss = (future - best) * crowd.heading.conj()[:, None]
             step_miss = miss.detach().diff(dim=1, prepend=torch.zeros_like(miss[:, :1]))
             loss = mean(distance(miss), weight) + 0.01 * mean(surprise(step_miss, spread), weight)
         if config.hypotheses:
+            if config.objective == "likelihood":
+                best, _ = self.roll_out(crowd)
             errors = distance(self.alternatives(crowd, past, best.detach()) - future[:, None])
             # Winner takes all; but early on the runners-up learn too, or some would never come to win.
             rivals = max(1, round(self.task.samples * (0.25 - progress)))
@@ -154,11 +165,22 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
     def predict(self, inputs: Tensors) -> Tensors:
         past = torch.view_as_complex(inputs["past"])
         crowd = self.observe(past, inputs["seen"], inputs["scene"])
-        best, _ = self.roll_out(crowd)
-        if self.config.hypotheses:
+        if "proposed" in inputs:
+            proposed = torch.view_as_complex(inputs["proposed"])
+            return {"sample_nll": self.surprise_at(crowd, proposed, inputs["proposed_present"])[1].mean(1)}
+        forced = None
+        if "given" in inputs:
+            planned = torch.view_as_complex(inputs["planned"])
+            forced = Forced(inputs["given"], planned, torch.ones_like(planned, dtype=torch.bool))
+        best, _ = self.roll_out(crowd, forced)
+        if "brief" in inputs:
+            samples = best[:, None]
+        elif self.config.hypotheses:
             samples = self.alternatives(crowd, past, best)
         else:
-            samples = torch.stack([self.roll_out(crowd, sample=True)[0] for _ in range(self.task.samples)], 1)
+            samples = torch.stack(
+                [self.roll_out(crowd, forced, sample=True)[0] for _ in range(self.task.samples)], 1
+            )
         return {"best": torch.view_as_real(best), "samples": torch.view_as_real(samples)}
 
 

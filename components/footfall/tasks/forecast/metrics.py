@@ -1,17 +1,17 @@
-"""Errors of forecasts, in metres, for each scored agent. docs/social-lstm.md defines them."""
+"""Errors of forecasts, in metres, for each scored agent. docs/forecast.md defines them."""
 
 import numpy as np
 import torch
 from scipy.spatial import cKDTree
 from torch import Tensor
 
-from footfall.tasks import Tensors
+from footfall.tasks import Predict, Tensors
 
+MISS = 1.0  # metres
 COLLISION = 0.2  # metres between two centres
 
 
 def errors(inputs: Tensors, targets: Tensors, outputs: Tensors, *, brief: bool) -> Tensors:
-    """`outputs` has best [agents, horizon, 2] and samples [agents, K, horizon, 2]."""
     scored = targets["scored"]
     future, scene, best = targets["future"][scored], inputs["scene"][scored], outputs["best"][scored]
     distance = (best - future).norm(dim=-1)
@@ -26,8 +26,30 @@ def errors(inputs: Tensors, targets: Tensors, outputs: Tensors, *, brief: bool) 
         "min_fde": fde.amin(1),
         "joint_ade": _best_for_scene(ade, scene),
         "joint_fde": _best_for_scene(fde, scene),
+        "sample_ade": ade.mean(1),
+        "worst_step": sampled.amax(2).amin(1),
+        "miss_rate": (sampled[torch.arange(len(ade)), ade.argmin(1)] > MISS).float().mean(1),
         "collision_rate": _collides(best, scene),
     }
+
+
+def conditional(inputs: Tensors, targets: Tensors, predict: Predict) -> Tensor:
+    """`joint_ade` of the others, given the true paths of the away team, or else of every second pedestrian."""
+    kind, scene, scored = inputs["kind"], inputs["scene"], targets["scored"]
+    second = (torch.arange(len(scene)) - torch.searchsorted(scene, scene)) % 2 == 1
+    given = scored & torch.where(kind == 0, second, (kind == 3) | (kind == 5))
+    samples = predict(inputs | {"given": given, "planned": targets["future"]})["samples"]
+    others = scored & ~given
+    if not others.any():
+        return torch.zeros(0)
+    return _best_for_scene(
+        (samples - targets["future"][:, None])[others].norm(dim=-1).mean(-1), scene[others]
+    )
+
+
+def likelihood(inputs: Tensors, targets: Tensors, predict: Predict) -> Tensors:
+    outputs = predict(inputs | {"proposed": targets["future"], "proposed_present": targets["present"]})
+    return {"nll": outputs["sample_nll"][targets["scored"]]} if "sample_nll" in outputs else {}
 
 
 def _best_for_scene(error: Tensor, scene: Tensor) -> Tensor:

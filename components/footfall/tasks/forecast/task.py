@@ -9,12 +9,12 @@ import pandas as pd
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from footfall.data.kinds.tracks.assembly import ordered
-from footfall.data.kinds.tracks.data import Tracks, continues
-from footfall.data.kinds.tracks.resampling import resample
-from footfall.errors import DataError, UsageError
-from footfall.tasks import Predict, Scores, Task, Tensors, chunks
-from footfall.tasks.forecast.metrics import errors
+from footfall.data.kinds.tracks.data import Tracks
+from footfall.errors import UsageError
+from footfall.tasks import Film, Predict, Scores, Task, Tensors, chunks
+from footfall.tasks.forecast import answers
+from footfall.tasks.forecast.metrics import conditional, errors, likelihood
+from footfall.tasks.forecast.realism import Realism
 from footfall.tasks.forecast.windows import Windows
 
 if TYPE_CHECKING:
@@ -58,19 +58,25 @@ class Forecast(Task):
         return windows.select(windows.scored & on_stride)
 
     def score(self, examples: Windows, predict: Predict, *, brief: bool = False) -> Scores:
-        found = []
+        found, realism, given = [], Realism(self.step), []
         for indices in chunks(examples, WINDOWS_AT_ONCE):
             inputs, targets = examples.batch(indices)
-            found.append(errors(inputs, targets, predict(inputs), brief=brief))
+            outputs = predict(inputs | ({"brief": torch.tensor(True)} if brief else {}))
+            found.append(errors(inputs, targets, outputs, brief=brief))
+            if not brief:
+                found[-1] |= likelihood(inputs, targets, predict)
+                given.append(conditional(inputs, targets, predict))
+                realism.add(inputs, targets, outputs)
+        whole = {} if brief else {"conditional_ade": float(torch.cat(given).mean()), **realism.distances()}
         everyone = np.arange(len(examples))
         rows = examples.describe(everyone)[examples.scored[examples.members(everyone)[0]]]
         table = pd.DataFrame({name: torch.cat([part[name] for part in found]).double() for name in found[0]})
-        labels = {
-            "group": rows["group"].array,
-            "recording": rows["recording"].array,
-            "crowd": pd.cut(rows["crowd"], [0, *CROWDS.values()], labels=list(CROWDS)).array,
-        }
-        return Scores(table.assign(**labels), ("recording", "crowd"))
+        if "game" in rows:
+            slices = {"role": rows["role"].array}
+        else:
+            crowd = pd.cut(rows["crowd"], [0, *CROWDS.values()], labels=list(CROWDS))
+            slices = {"recording": rows["recording"].array, "crowd": crowd.array}
+        return Scores(table.assign(group=rows["group"].array, **slices), tuple(slices), whole)
 
     def baseline(self, data: Tracks) -> tuple[str, Predict]:
         damping = self.damping
@@ -86,58 +92,29 @@ class Forecast(Task):
         best = last + (last - before) * (damping ** torch.arange(1, self.horizon + 1)).cumsum(0)[:, None]
         return {"best": best, "samples": best[:, None]}
 
-    def pictures(self, examples: Windows, predict: Predict) -> dict[str, "Figure"]:
-        from footfall.tasks.forecast.pictures import paths
+    def pictures(self, examples: Windows, predict: Predict) -> dict[str, "Figure | Film"]:
+        from footfall.tasks.forecast import pictures, plays
 
-        return {"paths": paths(examples, predict)}
+        if "pitch" not in examples.tracks.scene:
+            return {"paths": pictures.paths(examples, predict)}
+        return {"plays": plays.still(examples, predict), "play": plays.animated(examples, predict)}
 
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
-        """Rows of id, time (seconds), x and y (metres), onward from the end of each `recording`.
-
-        With `samples`, that many alternatives follow the best prediction, told apart by a `sample` column.
-        """
         samples = int(options.get("samples", 0))
         if not 0 <= samples <= self.samples:
             raise UsageError(f"This model gives 0 to {self.samples} samples, not {samples}.")
-        windows, ends = self._last_windows(table)
-        everyone = np.arange(len(windows))
-        outputs = predict(windows.batch(everyone)[0])
-        paths = torch.cat([outputs["best"][:, None], outputs["samples"][:, :samples]], 1).double().numpy()
-        paths += windows.origins(everyone)[windows.members(everyone)[1], None, None]
-        who = table.iloc[windows.describe(everyone)["row"]]
-        agent, sample, ahead = np.indices(paths.shape[:3]).reshape(3, -1)
-        return (
-            who.filter(["recording", "id"])
-            .iloc[agent]
-            .assign(**({"sample": sample} if samples else {}))
-            .assign(time=(ends[windows.describe(everyone)["row"]][agent] + (ahead + 1) * self.step).round(6))
-            .assign(x=paths[..., 0].ravel(), y=paths[..., 1].ravel())
-            .reset_index(drop=True)
-        )
-
-    def _last_windows(self, table: pd.DataFrame) -> tuple[Windows, np.ndarray]:
-        """The window that ends each recording, and for each row of `table` the time of that end."""
-        if missing := [column for column in ("id", "time", "x", "y") if column not in table]:
-            raise DataError(f"Tracks need the columns id, time, x and y. Missing: {', '.join(missing)}.")
-        values = table[["time", "x", "y"]].apply(pd.to_numeric, errors="coerce").astype(float)
-        keys = pd.DataFrame({"recording": table.get("recording", ""), "agent": table["id"]})
-        if table.empty or not np.isfinite(values.to_numpy()).all() or keys.isna().any(axis=None):
-            raise DataError("Tracks need at least one row, and an id and finite time, x and y in each.")
-        rows = pd.concat([keys, values], axis=1).assign(row=np.arange(len(table)))
-        ends = rows.groupby("recording", observed=True)["time"].transform("max").to_numpy()
-        rows = ordered(rows.assign(time=rows["time"] - ends))  # The steps are counted back from the end.
-        if (continues(rows) & (rows["time"].diff() == 0)).any():
-            raise DataError("An id has two rows at one time. Keep one, or tell them apart by `recording`.")
-        tracks = Tracks(resample(rows, self.step), self.step)
-        windows = Windows(tracks, self.observed, self.horizon, tracks.tick <= 0)
-        return windows.select(tracks.tick == 0), ends
+        return answers.onward(table, predict, self.step, self.observed, self.horizon, samples)
 
     def probe(self, examples: Windows) -> pd.DataFrame:
         row, _ = examples.members(np.array([len(examples) // 2]))
         back = np.arange(self.observed)
         rows = (row[:, None] - back)[back <= examples.before[row, None]]
         found = examples.tracks.table.iloc[np.sort(rows)]
-        return found[["time", "x", "y"]].assign(id=found["agent"].cat.codes).reset_index(drop=True)
+        return (
+            found.filter(["time", "x", "y", "team", "role"])
+            .assign(id=found["agent"].cat.codes)
+            .reset_index(drop=True)
+        )
 
 
 TASK = Forecast

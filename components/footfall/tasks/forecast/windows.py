@@ -11,6 +11,7 @@ from footfall.tasks import Tensors
 ORIGIN_GRID = (
     1000.0  # metres. Map coordinates lose centimetres in float32, so whole kilometres are taken off.
 )
+KINDS = ("pedestrian", "ball", "home", "away", "home keeper", "away keeper")
 
 
 class Windows:
@@ -18,6 +19,7 @@ class Windows:
 
     inputs   past [agents, observed, 2], metres; before an agent came into view, its first position
              seen [agents, observed]; scene [agents], counted from 0 within the batch
+             kind [agents], an index into KINDS
     targets  future [agents, horizon, 2], metres; after an agent has left, its last position
              present [agents, horizon]; scored [agents], true for those in view throughout
     """
@@ -29,7 +31,8 @@ class Windows:
         starts = ~(tracks.follows & usable & np.roll(usable, 1))
         self.before = row - np.maximum.accumulate(np.where(starts, row, 0))
         self.after = np.minimum.accumulate(np.where(np.roll(starts, -1), row, len(row))[::-1])[::-1] - row
-        self.measured = ~tracks.table["filled"].to_numpy()
+        self.measured = (~tracks.table["filled"] & tracks.table.get("live", True)).to_numpy()
+        self.kind = _kinds(tracks.table)
         guesses = np.cumsum(~self.measured)
         whole_future = (self.after >= horizon) & (guesses[np.minimum(row + horizon, len(row) - 1)] == guesses)
         self.scored = usable & (self.before >= observed - 1) & whole_future
@@ -64,7 +67,12 @@ class Windows:
         rows = row[:, None] + reached
         xy = (self.tracks.xy[rows] - self.origins(indices)[scene, None]).astype(np.float32)
         known, now = reached == offset, self.observed
-        inputs = {"past": xy[:, :now], "seen": known[:, :now], "scene": scene}
+        inputs = {
+            "past": xy[:, :now],
+            "seen": known[:, :now],
+            "scene": scene,
+            "kind": self.kind[row].astype(np.int64),
+        }
         targets = {
             "future": xy[:, now:],
             "present": known[:, now:] & self.measured[rows[:, now:]],
@@ -76,6 +84,16 @@ class Windows:
         """The table's row for each agent of these windows, with the number of agents in view."""
         row, scene = self.members(indices)
         return self.tracks.table.iloc[row].assign(crowd=self.size[indices][scene]).reset_index(drop=True)
+
+
+def _kinds(table: pd.DataFrame) -> NDArray[np.int8]:
+    kind = np.zeros(len(table), np.int8)
+    if "team" in table:
+        kind[table["team"] == "home"], kind[table["team"] == "away"] = 2, 3
+    if "role" in table:
+        kind[(table["role"] == "keeper") & (kind > 0)] += 2
+        kind[table["role"] == "ball"] = 1
+    return kind
 
 
 def _tensors(arrays: dict[str, np.ndarray]) -> Tensors:

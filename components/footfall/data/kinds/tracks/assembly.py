@@ -1,6 +1,6 @@
 """From what a reader found to canonical tracks: units, duplicates, step, groups and splits."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,23 +17,34 @@ WALKING_STEP = 0.4  # seconds; the literature's step for pedestrians
 
 
 def assemble(
-    recordings: Mapping[str, pd.DataFrame],
+    recordings: Mapping[str, pd.DataFrame] | pd.DataFrame,
     source: Source,
     *,
     unit: str = "m",
     step: float = WALKING_STEP,
     uneven: bool = False,
     scene: dict[str, Any] | None = None,
+    split_of: Callable[[str], str] = splits.split_of_name,
 ) -> Tracks:
     """Join recordings with the columns agent, time (seconds), x and y (in `unit`), and any others.
 
+    They come by name, or as one table with a `recording` column. Recordings of one `game` share a split.
     `unit` and `step` are the format's defaults; tracks are never made finer than they came.
     `uneven` says that the format allows any timestamps, so that they are resampled and not reported.
     """
-    table = ordered(pd.concat(_named(recordings), ignore_index=True))
+    joined = (
+        recordings
+        if isinstance(recordings, pd.DataFrame)
+        else pd.concat(_named(recordings), ignore_index=True)
+    )
+    table = ordered(joined)
     table[["x", "y"]] = project(table[["x", "y"]].to_numpy(np.float64), metres_from(source, unit))
     native = native_steps(table)
-    step = source.step or float(np.nanmax([step, *native]))
+    times = table.groupby("recording", observed=True)["time"]
+    snippet = (
+        times.max() - times.min()
+    ).max() < 3 * step and native.notna().any()  # It would vanish at that step.
+    step = source.step or float(np.nanmax([0 if snippet else step, *native]))
     if source.step and native.max() > 1.05 * step:
         raise DataError(
             f"{native.idxmax()} has a row every {native.max():g} s, so a step of {step:g} s would invent "
@@ -52,22 +63,34 @@ def assemble(
     content = digests(table, "recording")
     for copy, digest in content[content.duplicated()].items():
         notes.append(f"{copy} is identical to {content.index[content == digest][0]} and counts once.")
-    table = table[table["recording"].isin(content.drop_duplicates().index)]
-    return Tracks(_grouped(ordered(table), source.split_by == "recording"), step, scene or {}, tuple(notes))
+    if content.duplicated().any():
+        table = table[table["recording"].isin(content.drop_duplicates().index)]
+    return Tracks(
+        _grouped(_named_by_text(table), split_of if source.split_by == "recording" else None),
+        step,
+        scene or {},
+        tuple(notes),
+    )
 
 
 def ordered(table: pd.DataFrame) -> pd.DataFrame:
-    """Sort by recording, agent and time, with the first two as categories of text."""
-    names = {}
-    for column in ("recording", "agent"):
-        values = table[column].astype("category").cat.remove_unused_categories()
-        values = values.cat.rename_categories(values.cat.categories.astype(str))
-        names[column] = values.cat.reorder_categories(values.cat.categories.sort_values())
-    table = table.assign(**names, filled=table.get("filled", False))
-    track = names["recording"].cat.codes.to_numpy(np.int64) << 32 | names["agent"].cat.codes.to_numpy()
+    """Sort by recording, agent and time."""
+    table = _named_by_text(table).assign(filled=table.get("filled", False))
+    track = table["recording"].cat.codes.to_numpy(np.int64) << 32 | table["agent"].cat.codes.to_numpy()
     first = ["recording", "agent", "time", "x", "y", "filled"]
     rows = np.lexsort((table["time"].to_numpy(), track))
     return table[first + sorted(set(table) - set(first))].iloc[rows].reset_index(drop=True)
+
+
+def _named_by_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Recordings and agents as sorted categories of text, with none unused."""
+    names = {}
+    for column in ("recording", "agent"):
+        values = table[column].astype("category").cat
+        used = np.bincount(values.codes[values.codes >= 0], minlength=len(values.categories)) > 0
+        text = values.categories.astype(str)
+        names[column] = values.rename_categories(text).cat.set_categories(text[used].sort_values())
+    return table.assign(**names).reset_index(drop=True)
 
 
 def _named(recordings: Mapping[str, pd.DataFrame]) -> list[pd.DataFrame]:
@@ -97,10 +120,12 @@ def _can_resample(table: pd.DataFrame, native: pd.Series, uneven: bool) -> bool:
     return uneven or bool((abs(steps - steps.round()) < 0.01).all())
 
 
-def _grouped(table: pd.DataFrame, by_recording: bool) -> pd.DataFrame:
+def _grouped(table: pd.DataFrame, split_of: Callable[[str], str] | None) -> pd.DataFrame:
     recording, names = table["recording"].cat.codes.to_numpy(np.int64), table["recording"].cat.categories
-    if by_recording:
-        number, groups, split = recording, list(names), [splits.split_of_name(name) for name in names]
+    if split_of:
+        whole = table.get("game", table["recording"]).cat.remove_unused_categories().cat
+        number, groups = whole.codes.to_numpy(np.int64), list(whole.categories)
+        split = [split_of(name) for name in groups]
     else:
         block = splits.block_of(np.nan_to_num(table["time"].to_numpy(), posinf=0, neginf=0))
         block_number, blocks = pd.factorize(block, sort=True)

@@ -11,6 +11,8 @@ from footfall.data.kinds.tracks.data import Tracks, continues
 # The fastest public recording, ETH's, has a median of 2.5 m/s and a top speed of 6.5 m/s.
 USUAL_PACE = 3.5  # m/s, the most for the median of those who move
 SPRINT = 12.0  # m/s
+SHOT = 50.0  # m/s, for a ball
+RUN_OFF = 6.0  # metres of room around a pitch
 GLITCHES = 0.01  # the share of a recording's steps that may be faster still: trackers swap ids
 MOVING = 0.3  # m/s
 ROOM = 2.5  # metres
@@ -55,7 +57,42 @@ def suites(tracks: Tracks) -> Iterator[Suite]:
         ],
         (*ROW, "gap"),
     )
-    yield Suite(_recordings(tracks, moves), MOTION, (*ROW, "speed", "median_speed", "extent"))
+    if pitch := tracks.scene.get("pitch"):
+        yield _on_pitch(table, moves, pitch["length"], pitch["width"])
+    else:
+        yield Suite(_recordings(tracks, moves), MOTION, (*ROW, "speed", "median_speed", "extent"))
+
+
+def _on_pitch(table: pd.DataFrame, moves: pd.DataFrame, length: float, width: float) -> Suite:
+    """A row a game, since one clip may be a fast break. Off the screen, broadcast tracking lets players glide."""
+
+    def share(faults: pd.Series) -> pd.Series:
+        counts = faults.groupby(table["game"], observed=False)
+        return counts.sum() / counts.size().clip(lower=1000)  # A few jumps in a few frames say nothing.
+
+    game, ball, speed = table["game"][moves.index], table["role"][moves.index] == "ball", moves["speed"]
+    outside = (table["x"].abs() > length / 2 + RUN_OFF) | (table["y"].abs() > width / 2 + RUN_OFF)
+    found = moves.loc[speed.groupby(game, observed=True).idxmax()]
+    found = found.set_axis(game[found.index]).assign(
+        outside=share(outside),
+        players=share(speed[~ball] > SPRINT),
+        ball=share(speed[ball] > SHOT),
+        extent=table.groupby("game", observed=True)["x"].agg(np.ptp),
+    )
+    rate = "Check --unit and --fps, and that the files belong to one match."
+    return Suite(
+        found,
+        [
+            Check(
+                f"play is on a pitch of {length:.0f} by {width:.0f} m",
+                rate,
+                [*between("outside", 0, 0.05), *between("extent", ROOM)],
+            ),
+            Check(f"players hardly ever pass {SPRINT:g} m/s", rate, between("players", 0, 0.05)),
+            Check(f"the ball hardly ever passes {SHOT:g} m/s", rate, between("ball", 0, 0.1)),
+        ],
+        (*ROW, "speed"),
+    )
 
 
 def _recordings(tracks: Tracks, moves: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """The canonical table of tracks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -30,7 +30,7 @@ def continues(table: pd.DataFrame) -> NDArray[np.bool_]:
 
 def digests(table: pd.DataFrame, by: str) -> pd.Series:
     """A digest of the rows under each value of `by`, blind to their order and to the names of files."""
-    content = table.drop(columns=["recording", "group", "split"], errors="ignore")
+    content = table.drop(columns=["recording", "game", "group", "split"], errors="ignore")
     rows = pd.util.hash_pandas_object(content, index=False)
     return rows.groupby(table[by], observed=True).sum().map("{:016x}".format)
 
@@ -40,7 +40,8 @@ class Tracks(Data):
     """Rows sorted by recording, agent and time, `step` seconds apart.
 
     Columns: recording, agent, group and split (categories); time (seconds); x and y (metres);
-    and filled, which is true where a position was estimated across a gap.
+    and filled, which is true where a position was estimated across a gap. On a pitch there are also game, team,
+    role, live (false in dead time) and turned (true where the source's pitch was turned half round).
     """
 
     kind = "tracks"
@@ -49,6 +50,7 @@ class Tracks(Data):
     step: float
     scene: dict[str, Any] = field(default_factory=dict)  # What a format knows of the place, as JSON values.
     notes: tuple[str, ...] = ()
+    settled: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def groups(self) -> pd.DataFrame:

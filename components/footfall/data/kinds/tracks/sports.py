@@ -1,0 +1,93 @@
+"""Tracks on a pitch: its centre is the origin, and the home team attacks towards +x."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from footfall.data import splits
+from footfall.data.kinds.tracks.assembly import assemble
+from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.source import Source
+
+TEAMS = pd.CategoricalDtype(["none", "home", "away"])
+ROLES = pd.CategoricalDtype(["player", "keeper", "ball"])
+
+
+@dataclass(frozen=True)
+class Sport:
+    name: str
+    length: float  # metres
+    width: float
+    unit: str  # that its readers give
+    step: float  # seconds
+    forecast: dict[str, Any]  # the task's defaults
+    split_of: Callable[[str], str]
+
+
+def split_of_nba_game(game: str) -> str:
+    """The last digit of the game's id decides."""
+    return {"1": "validation", "2": "test"}.get(game[-1], "train")
+
+
+BASKETBALL = Sport(
+    "basketball",
+    28.6512,
+    15.24,
+    "ft",
+    0.12,
+    {"observed": 10, "horizon": 40, "samples": 10, "stride": 50},
+    split_of_nba_game,
+)
+SOCCER = Sport(
+    "soccer",
+    105,
+    68,
+    "m",
+    0.2,
+    {"observed": 10, "horizon": 20, "samples": 10, "stride": 10},
+    splits.split_of_name,
+)
+
+
+def on_pitch(rows: pd.DataFrame, sport: Sport, source: Source, *, uneven: bool) -> Tracks:
+    """`rows` has recording, game, agent, team, role, live, time, x and y from the centre, and `period`.
+
+    Teams keep their ends throughout a period.
+    """
+    games = rows["game"].unique()
+    if not source.split_by:
+        enough = {sport.split_of(game) for game in games} == set(splits.SPLITS)
+        source = source.model_copy(update={"split_by": "recording" if enough else "time"})
+    turned = _home_attacks_left(rows)
+    sign = np.where(turned, -1, 1)
+    rows = rows.drop(columns="period").assign(x=rows["x"] * sign, y=rows["y"] * sign, turned=turned)
+    scene = {
+        "pitch": {"sport": sport.name, "length": sport.length, "width": sport.width},
+        "forecast": sport.forecast,
+    }
+    tracks = assemble(
+        rows, source, unit=sport.unit, step=sport.step, uneven=uneven, scene=scene, split_of=sport.split_of
+    )
+
+    table = tracks.table
+    moments = pd.Series(table["role"] == "ball").groupby(tracks.moment).agg(["any", "size"])
+    by = "game" if source.split_by == "recording" else "time, as these games do not fill three splits"
+    note = (
+        f"{len(games)} game{'s' * (len(games) != 1)} at a step of {tracks.step:g} s, split by {by}. "
+        f"A median of {(moments['size'] - moments['any']).median():.0f} players is in view, and the ball is missing "
+        f"{1 - moments['any'].mean():.0%} of the time. {1 - table['live'].mean():.0%} is dead time: kept, never scored."
+    )
+    return replace(tracks, notes=(*tracks.notes, note), settled={"split_by": source.split_by})
+
+
+def _home_attacks_left(rows: pd.DataFrame) -> np.ndarray:
+    """For each row. Over a period, a team stands nearer its own goal than the other team does."""
+    keys = [rows["game"], rows["period"]]
+    home, away = (
+        rows["x"].where(rows["team"] == team).groupby(keys, observed=True).transform("mean")
+        for team in ("home", "away")
+    )
+    return np.asarray(home > away)
