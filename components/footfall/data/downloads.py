@@ -17,7 +17,7 @@ def download(dataset: str, origin: str, files: Mapping[str, str], folder: Path) 
         raise UsageError(f"{dataset} has no address that Footfall may download it from. {by_path}")
     pooch.get_logger().setLevel("WARNING")
     for name, checksum in files.items():
-        address, file = f"{origin}/{quote(name)}", folder / name
+        address, file = f"{origin}/{quote(name, safe='/+')}", folder / name
         if file.exists() and not matches(file, checksum):
             file.unlink()
         try:

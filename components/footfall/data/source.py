@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat
 
 from footfall.records import Record
 
-Unit = Literal["m", "cm", "mm", "ft", "px"]
+Unit = Literal["m", "cm", "mm", "ft", "px", "g", "m/s2"]
 
 
 class Source(Record):

@@ -58,7 +58,8 @@ def _hear(
                 champion = loaded.enter_context(packaging.fetched(registry, entry.name, reigning))
         except BrokenModel as fault:
             aside = f" {fault}"
-        if champion and not task.comparable(champion.task):
+        rival = task.adopt(champion.task, champion.network.infer) if champion else None
+        if champion and not rival:
             ours, theirs = task.model_dump(), champion.task.model_dump()
             differences = ", ".join(f"{k} {ours[k]}, not {theirs[k]}" for k in ours if ours[k] != theirs[k])
             reason = f"{new} answers another question ({differences}); `footfall promote` switches on purpose"
@@ -71,8 +72,8 @@ def _hear(
         scores = evaluate(task, examples, challenger.network.infer, brief=True)
         baseline_name, baseline = task.baseline(data)
         trivial, holder = Entrant(baseline_name, evaluate(task, examples, baseline, brief=True)), None
-        if champion:
-            holder = Entrant(f"v{reigning}", evaluate(task, examples, champion.network.infer, brief=True))
+        if rival:
+            holder = Entrant(f"v{reigning}", evaluate(task, examples, rival, brief=True))
             if not np.isfinite(holder.scores.table[task.metric]).all():
                 holder, aside = None, f" v{reigning}'s scores are not finite."
     holdout = [str(group) for group in scores.table["group"].unique()]

@@ -105,9 +105,9 @@ class Task(Record, ABC):
     def probe(self, examples: Any) -> pd.DataFrame:
         """A small input for `answer`, stored with the model and checked whenever it is loaded."""
 
-    def comparable(self, other: Self) -> bool:
-        """Whether a model built for `other` can be scored on this task's examples."""
-        return self == other
+    def adopt(self, other: Self, predict: Predict) -> Predict | None:
+        """`predict` of a model that was built for `other`, made fit for this task's examples, if it can be."""
+        return predict if self == other else None
 
 
 def module_of(name: str) -> str:

@@ -45,6 +45,8 @@ def add(
         raise UsageError(f"{error}.") from None
     if absent := [path for path in paths if not path.exists()]:
         raise DataError(f"{absent[0]} does not exist. Check the path.")
+    pairs = [pair.partition("=") for text in given.pop("columns", ()) for pair in text.split(",")]
+    given["columns"] = {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
     given |= {"homography": _matrix(homography), "options": assignments(options)}
     given = {key: value for key, value in given.items() if value is not None and value != {}}
     known = public.find(name)

@@ -45,8 +45,9 @@ class Forecast(Task):
             raise UsageError("The step belongs to the dataset. Set it with `footfall data add --step`.")
         return cls.parse({**data.scene.get(cls.name, {}), **settings, "step": data.step}, "Task settings")
 
-    def comparable(self, other: Self) -> bool:
-        return (self.step, self.observed, self.horizon) == (other.step, other.observed, other.horizon)
+    def adopt(self, other: Self, predict: Predict) -> Predict | None:
+        same = (self.step, self.observed, self.horizon) == (other.step, other.observed, other.horizon)
+        return predict if same else None
 
     def examples(self, data: Tracks, groups: Collection[str], *, training: bool = False) -> Windows:
         usable = data.table["group"].isin(groups).to_numpy()

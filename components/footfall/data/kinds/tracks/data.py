@@ -1,7 +1,7 @@
 """The canonical table of tracks."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -79,6 +79,9 @@ class Tracks(Data):
         since = self.tick - self.tick.min()
         recording: NDArray[np.int64] = self.table["recording"].cat.codes.to_numpy(np.int64)
         return np.asarray(recording * (since.max() + 1) + since)
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
 
     def facts(self) -> dict[str, Any]:
         return {"step": self.step, "scene": self.scene}

@@ -80,7 +80,7 @@ def on_pitch(rows: pd.DataFrame, sport: Sport, source: Source, *, uneven: bool) 
         f"A median of {(moments['size'] - moments['any']).median():.0f} players is in view, and the ball is missing "
         f"{1 - moments['any'].mean():.0%} of the time. {1 - table['live'].mean():.0%} is dead time: kept, never scored."
     )
-    return replace(tracks, notes=(*tracks.notes, note), settled={"split_by": source.split_by})
+    return replace(tracks.noting(note), settled={"split_by": source.split_by})
 
 
 def _home_attacks_left(rows: pd.DataFrame) -> np.ndarray:

@@ -12,6 +12,8 @@ METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
 def metres_from(source: Source, default_unit: str = "m") -> NDArray[np.float64]:
     """The 3x3 matrix that takes (x, y, 1) in the source's unit to metres."""
     unit = source.unit or ("px" if source.homography else default_unit)
+    if unit not in (*METRES, "px"):
+        raise UsageError(f"Positions take --unit {', '.join(METRES)} or px, not {unit}.")
     if unit != "px":
         if source.homography:
             raise UsageError(f"A homography maps pixels, but the unit is {unit}. Leave one of them out.")

@@ -1,0 +1,1 @@
+"""Sensor channels at a regular rate, with labelled stretches."""

@@ -1,0 +1,139 @@
+"""A table with a header: time, person, label and sensor channels.
+
+A label that never changes within a recording is weak: the activity is somewhere in it. Labels that change, or
+are left empty in places, mark intervals. An optional `truth` column is 1 where a weak label's activity is.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from footfall.data.kinds.signals import resampling
+from footfall.data.kinds.signals.assembly import Recording, assemble
+from footfall.data.kinds.signals.data import Signals
+from footfall.data.readers import _tables, _times
+from footfall.data.readers._text import by_recording
+from footfall.data.source import Source, SourceFile
+from footfall.errors import DataError, UsageError
+
+PATTERNS = _tables.PATTERNS
+OPTIONS = ("labels",)  # "dense" says that a recording's one label holds throughout it
+RATE = 50.0
+G = 9.80665
+USUAL = {
+    **_times.USUAL,
+    "person": tuple(
+        who + suffix for who in ("person", "subject", "user", "participant") for suffix in ("", "id")
+    ),
+    "label": ("label", "activity", "class"),
+    "recording": ("recording", "recordingid", "trial", "session"),
+    "truth": ("truth",),
+}
+SENSORS = {
+    "acc": "|a|acc|accel|acceleration|accelerometer",
+    "gyro": "g|gyr|gyro|gyroscope|rotationrate",
+    "mag": "m|mag|magnetometer",
+}
+
+
+def read(files: list[SourceFile], source: Source) -> Signals:
+    _tables.check_columns(source.columns, [*USUAL, "channels"])
+    if source.unit not in (None, "g", "m/s2") or source.options.get("labels") not in (None, "dense"):
+        raise UsageError("Signals take --unit g or m/s2, and --option labels=dense.")
+
+    def choose(header: Sequence[str]) -> dict[str, str]:
+        return _tables.recognise(header, USUAL, source.columns) | _channels(
+            header, source.columns.get("channels")
+        )
+
+    def needs(found: dict[str, str]) -> list[str]:
+        wanted = ("frame" if "frame" in found else "time", "person", "label", *source.columns, "channels")
+        have = {*found, *(["channels"] if set(found) - set(USUAL) else [])}
+        return [ours for ours in dict.fromkeys(wanted) if ours not in have]
+
+    channels, others, parts = list[str](), set[str](), []
+    for name, file in by_recording(files).items():
+        table = _tables.read_table(file, choose, needs)
+        own = sorted(set(table.columns) - set(USUAL))
+        if own != (channels := channels or own):
+            raise DataError(
+                f"{file.name} has the channels {', '.join(own)}, but earlier files have {', '.join(channels)}."
+            )
+        others.update(table.others)
+        parts += _parts(name, table, source, channels)
+    for name, _, rows, _ in parts:
+        resampling.check(name, rows["time"].to_numpy())
+    fastest = max(resampling.native_rate(rows["time"].to_numpy()) for _, _, rows, _ in parts)
+    rate = round(1 / source.step, 6) if source.step else min(RATE, max(1.0, round(fastest)))
+    recordings = [_recording(*part, rate) for part in parts]
+    whole = all([stretch[:2] for stretch in r.labelled] == [(0, len(r.samples))] for r in recordings)
+    dense = not whole or "labels" in source.options
+    where = "throughout its interval" if dense else "somewhere in its recording"
+    notes = [f"Channels {', '.join(channels)} at {rate:g} Hz. A label holds {where}."]
+    notes += [f"These columns were not used: {', '.join(sorted(others))}."] if others else []
+    return assemble(recordings, rate, channels, dense=dense, notes=notes)
+
+
+def _channels(header: Sequence[str], given: str | None) -> dict[str, str]:
+    usual = {
+        f"{sensor}_{axis}": [
+            key for word in words.split("|") for key in dict.fromkeys((word + axis, axis + word))
+        ]
+        for sensor, words in SENSORS.items()
+        for axis in "xyz"
+    }
+    if not given:
+        return _tables.recognise(header, usual, {})
+    names = {_tables.plain(name) for name in given.split("+")}
+    chosen = [name for name in header if _tables.plain(name) in names]
+    known = _tables.recognise(chosen, usual, {})
+    rest = {re.sub(r"\W+", "_", name.lower()): name for name in chosen if name not in known.values()}
+    return known | rest if len(chosen) == len(names) else {}
+
+
+def _parts(
+    name: str, table: _tables.Table, source: Source, channels: list[str]
+) -> Iterator[tuple[str, str, pd.DataFrame, np.ndarray]]:
+    """Each recording's name, person, sorted rows of time, label and truth, and values."""
+    time, values = _times.clock_and_numbers(
+        table, source, *channels, *(["truth"] if "truth" in table.columns else [])
+    )
+    if not len(time):
+        raise DataError(f"{table.file.name} has no rows. Remove it, or export it again.")
+    for index, channel in enumerate(channels):
+        if "acc" in channel and (source.unit or table.unit(channel) or "g").startswith("m/s"):
+            values[:, index] /= G
+    keys = [table.text("person"), *([table.text("recording")] if "recording" in table.columns else [])]
+    truth = values[:, len(channels) :].sum(axis=1) > 0
+    rows = pd.DataFrame({"time": time, "label": table.text("label", required=False), "truth": truth})
+    groups = rows.sort_values("time").groupby(keys, observed=True)
+    for key, part in groups:
+        yield (
+            "/".join((name, *key)) if groups.ngroups > 1 else name,
+            key[0],
+            part,
+            values[part.index, : len(channels)],
+        )
+
+
+def _recording(name: str, person: str, rows: pd.DataFrame, values: np.ndarray, rate: float) -> Recording:
+    found = resampling.resample(name, rows["time"].to_numpy(), values, rate)
+    labels = rows["label"].cat
+    labelled = [
+        (*run[:2], labels.categories[run[2]])
+        for run in _runs(labels.codes.to_numpy()[found.rows])
+        if run[2] >= 0
+    ]
+    truth = [run[:2] for run in _runs(rows["truth"].to_numpy()[found.rows]) if run[2]]
+    return Recording(
+        name, person, found.samples, labelled, truth, rows["time"].iloc[0], found.native_rate, found.missing
+    )
+
+
+def _runs(values: np.ndarray) -> list[tuple[int, int, int]]:
+    """The start, end and value of each run of equal values."""
+    edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1), len(values)]
+    return [(int(start), int(end), int(values[start])) for start, end in pairwise(edges)]

@@ -1,0 +1,77 @@
+"""A table with a header: time or frame, id, x and y."""
+
+import numpy as np
+import pandas as pd
+
+from footfall.data.kinds.tracks.assembly import assemble
+from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.kinds.tracks.units import METRES, metres_from, project
+from footfall.data.readers import _tables, _times
+from footfall.data.readers._text import by_recording
+from footfall.data.source import Source, SourceFile
+from footfall.errors import DataError
+
+PATTERNS = _tables.PATTERNS
+WHO = ("track", "agent", "person", "pedestrian", "ped", "player", "object")
+USUAL = {
+    **_times.USUAL,
+    "id": (*(f"{who}id" for who in (*WHO, "tracker")), "id", *WHO),
+    **{
+        axis: (
+            axis,
+            f"pos{axis}",
+            f"position{axis}",
+            f"{axis}pos",
+            *(axis + unit for unit in (*METRES, "px")),
+        )
+        for axis in "xy"
+    },
+    "recording": (
+        "recording",
+        "recordingid",
+        "scene",
+        "sceneid",
+        "sequence",
+        "session",
+        "camera",
+        "cameraid",
+    ),
+}
+
+
+def read(files: list[SourceFile], source: Source) -> Tracks:
+    _tables.check_columns(source.columns, list(USUAL))
+
+    def needs(found: dict[str, str]) -> list[str]:
+        clock = "frame" if "frame" in found else "time"
+        return [ours for ours in dict.fromkeys((clock, "id", "x", "y", *source.columns)) if ours not in found]
+
+    recordings, unseen = {}, 0
+    for name, file in by_recording(files).items():
+        table = _tables.read_table(
+            file, lambda header: _tables.recognise(header, USUAL, source.columns), needs
+        )
+        time, xy = _times.clock_and_numbers(table, source, "x", "y")
+        x, y = project(xy, metres_from(source, _unit(table, source))).T
+        rows = pd.DataFrame({"agent": table.text("id"), "time": time, "x": x, "y": y})
+        in_view = ~np.isnan(xy).all(axis=1)
+        unseen += int((~in_view).sum())
+        if "recording" in table.columns and len((parts := table.text("recording")).cat.categories) > 1:
+            recordings |= {
+                f"{name}/{part}": some for part, some in rows[in_view].groupby(parts, observed=True)
+            }
+        else:
+            recordings[name] = rows if in_view.all() else rows[in_view]
+    tracks = assemble(recordings, source.model_copy(update={"unit": "m", "homography": None}), uneven=True)
+    return tracks.noting(f"{unseen:,} rows have no position, and count as gaps.") if unseen else tracks
+
+
+def _unit(table: _tables.Table, source: Source) -> str:
+    """That of the header, as in `x (cm)`, else metres."""
+    stated = {unit for unit in (table.unit("x"), table.unit("y")) if unit}
+    if not source.unit and not stated <= {*METRES, "px"}:
+        raise DataError(f"{table.file.name}: its header's unit is not m, cm, mm, ft or px. Give --unit.")
+    stated &= {*METRES, "px"}
+    if len(stated | {source.unit} - {None}) > 1:
+        raise DataError(f"{table.file.name}: the units in its header and --unit do not all agree.")
+    return stated.pop() if stated else "m"

@@ -1,0 +1,52 @@
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from footfall.models import Config
+
+
+class SignalConfig(Config):
+    task = "activity"
+    simulation = "wearable"
+    demo: ClassVar[Mapping[str, Any]] = {"epochs": 5, "batch_size": 12}
+
+    width: PositiveInt = 48
+    rotation: NonNegativeFloat = 10  # Training signals are turned by about this many degrees,
+    scale: float = Field(1.25, ge=1)  # and their swing is scaled by up to this factor.
+
+    epochs: PositiveInt = 30
+    epoch_size: PositiveInt | None = 8000
+    batch_size: PositiveInt = 48
+    learning_rate: PositiveFloat = 3e-3
+    weight_decay: NonNegativeFloat = 0.05
+    average: float = Field(0.99, ge=0, lt=1)
+    patience: PositiveInt = 30
+
+
+class AttentionConfig(SignalConfig):
+    name = "attention-har"
+    network = "attention:RecurrentAttention"
+
+    coarse: int = Field(64, ge=2)  # bins in the coarse view of a recording of the usual length
+    glimpse: int = Field(128, ge=16)  # samples
+    glimpses: PositiveInt = 4
+    reward: Literal["single", "multi"] = "multi"
+    policy: Literal["learned", "random"] = "learned"
+    entropy: NonNegativeFloat = 0.02
+
+
+class CNNConfig(SignalConfig):
+    name = "cnn-har"
+    network = "rivals:CNN"
+
+    width: PositiveInt = 32
+    epochs: PositiveInt = 15
+
+
+class DeepConvLSTMConfig(SignalConfig):
+    name = "deep-conv-lstm"
+    network = "rivals:DeepConvLSTM"
+
+    width: PositiveInt = 32
+    epochs: PositiveInt = 10

@@ -1,0 +1,59 @@
+"""What the three models share: how a signal is augmented and normalised."""
+
+import math
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from footfall.data.kinds.signals.data import vectors
+from footfall.models._network import Network
+from footfall.models.recurrent_attention.config import SignalConfig
+from footfall.tasks import Examples, Tensors
+from footfall.tasks.activity.task import Activity
+
+C = TypeVar("C", bound=SignalConfig, covariant=True)
+SMOOTHING = 0.1  # of the labels
+
+
+class SignalNetwork(Network[C, Activity]):
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, config: C, task: Activity) -> None:
+        super().__init__(config, task)
+        self.register_buffer("mean", torch.zeros(len(task.channels), 1))
+        self.register_buffer("deviation", torch.ones(len(task.channels), 1))
+
+    def some(self, examples: Examples) -> Tensors:
+        count = min(len(examples), max(16, 2**18 // self.task.length))
+        return examples.batch(np.linspace(0, len(examples) - 1, count).astype(np.int64))[0]
+
+    def adapt(self, examples: Examples) -> None:
+        inputs = self.some(examples)
+        deviation, mean = torch.std_mean(
+            inputs["signal"][within(inputs["length"], inputs["signal"].shape[1])], 0
+        )
+        self.mean[:, 0], self.deviation[:, 0] = mean, deviation + 1e-6
+
+    def prepared(self, inputs: Tensors) -> Tensor:
+        """[stretches, channels, time], normalised, and augmented in training."""
+        signal = inputs["signal"].mT
+        if self.training:
+            count, channels = signal.shape[:2]
+            spin = (
+                torch.randn(count, 3, 3, device=signal.device) * math.radians(self.config.rotation) / 6**0.5
+            )
+            turn = torch.eye(channels, device=signal.device).repeat(count, 1, 1)
+            for first in vectors(self.task.channels):
+                turn[:, first : first + 3, first : first + 3] = torch.linalg.matrix_exp(spin - spin.mT)
+            centre = signal.mean(2, keepdim=True)
+            scale = self.config.scale ** (2 * torch.rand(count, 1, 1, device=signal.device) - 1)
+            signal = turn @ torch.lerp(centre, signal, scale)
+        return ((signal - self.mean) / self.deviation).contiguous()
+
+
+def within(length: Tensor, size: int) -> Tensor:
+    """[stretches, size]: true before each one's end."""
+    return torch.arange(size, device=length.device) < length[:, None]

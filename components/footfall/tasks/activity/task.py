@@ -1,0 +1,133 @@
+"""The activity task."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import PositiveFloat, PositiveInt
+
+from footfall.data.kinds.signals.data import Signals
+from footfall.errors import UsageError
+from footfall.tasks import Predict, Scores, Task, Tensors
+from footfall.tasks.activity import answers
+from footfall.tasks.activity.stretches import Stretches, cut
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+WINDOW = 2.56  # seconds; the literature's
+
+
+class Activity(Task):
+    name = "activity"
+    kind = "signals"
+    metric = "accuracy"
+    higher_is_better = True
+    benchmark_seeds = 3
+
+    rate: PositiveFloat
+    channels: tuple[str, ...]
+    classes: tuple[str, ...]
+    dense: bool  # Labelled intervals are cut into windows; a weakly labelled recording is one example.
+    length: PositiveInt  # samples in a window, or in a usual recording
+
+    @classmethod
+    def pose(cls, data: Signals, settings: Mapping[str, Any]) -> Self:
+        if set(settings) - {"length"}:
+            raise UsageError(
+                "Of the activity task, only task.length can be set. The rest belongs to the dataset."
+            )
+        known = data.labelled[(data.recordings["split"] == "train").to_numpy()[data.labelled["recording"]]]
+        usual = (known["end"] - known["start"]).median() if len(known) else 1
+        length = round(WINDOW * data.rate) if data.dense else 2 ** round(np.log2(usual))
+        fields = {**data.facts(), "classes": sorted(set(known["label"])), "length": length}
+        return cls.parse({**fields, **settings}, "Task settings")
+
+    def adopt(self, other: Self, predict: Predict) -> Predict | None:
+        """A model that knows other classes can still be asked. Naming one that is not ours is a wrong answer."""
+        if (self.rate, self.channels, self.dense) != (other.rate, other.channels, other.dense):
+            return None
+        order = [*self.classes, *(name for name in other.classes if name not in self.classes)]
+        places = torch.tensor([order.index(name) for name in other.classes])
+
+        def translated(inputs: Tensors) -> Tensors:
+            outputs = predict(inputs)
+            logits = torch.full((len(outputs["logits"]), len(order)), -torch.inf)
+            return outputs | {"logits": logits.index_copy(1, places, outputs["logits"])}
+
+        return translated
+
+    def examples(self, data: Signals, groups: Collection[str], *, training: bool = False) -> Stretches:
+        table = data.labelled.join(data.recordings[["name", "person"]], on="recording")
+        table = table[table["person"].isin(groups)]
+        table = table.assign(**{"class": pd.Index(self.classes).get_indexer(table["label"])})
+        table = (cut(table, self.length, max(1, self.length // 2)) if self.dense else table).reset_index(
+            drop=True
+        )
+        if training or self.dense:
+            return Stretches(data.samples, table)
+        example = table[["recording", "start"]].reset_index(names="example")
+        truth = data.truth.merge(example, on="recording", suffixes=("", "_of_example"))
+        truth[["start", "end"]] = truth[["start", "end"]].sub(truth["start_of_example"], axis=0)
+        return Stretches(data.samples, table, truth[["example", "start", "end"]])
+
+    def score(self, examples: Stretches, predict: Predict, *, brief: bool = False) -> Scores:
+        outputs, rows = answers.all_outputs(examples, predict), examples.table
+        chosen = outputs["logits"].argmax(1).numpy()
+        right = np.where(outputs["logits"].isnan().any(1), np.nan, chosen == rows["class"])
+        table = pd.DataFrame(
+            {"accuracy": right, "group": rows["person"], "person": rows["person"], "class": rows["label"]}
+        )
+        if brief:
+            return Scores(table, ("class", "person"))
+        said = pd.Series(self.classes).reindex(chosen).to_numpy()
+        labels = table.groupby("class")["accuracy"].agg(["sum", "size"])
+        f1 = (
+            2
+            * labels["sum"]
+            / (labels["size"] + pd.Series(said).value_counts().reindex(labels.index, fill_value=0))
+        )
+        whole = {"macro_f1": f1.mean(), "worst_person": table.groupby("person")["accuracy"].mean().min()}
+        if examples.truth is not None and len(examples.truth):
+            example, start, end = torch.from_numpy(examples.truth.to_numpy(np.int64, copy=True)).T
+            centres = outputs["places"].float().mean(2)[example]
+            inside = (start[:, None] <= centres) & (centres < end[:, None])
+            reported = inside.gather(1, outputs["evidence"].argmax(1)[example, None])[:, 0]
+            whole["hit_rate"] = pd.Series(reported.numpy()).groupby(example.numpy()).any().mean()
+            whole["stretches_visited"] = float(inside.any(1).float().mean())
+        return Scores(table, ("class", "person"), whole)
+
+    def baseline(self, data: Signals) -> tuple[str, Predict]:
+        counts = torch.bincount(
+            self.examples(data, data.names("train"), training=True).label, minlength=len(self.classes)
+        )
+
+        def commonest(inputs: Tensors) -> Tensors:
+            return answers.everywhere(counts.float().expand(len(inputs["length"]), -1), inputs["length"])
+
+        return "the majority class", commonest
+
+    def pictures(self, examples: Stretches, predict: Predict) -> dict[str, "Figure"]:
+        from footfall.tasks.activity import pictures
+
+        outputs = answers.all_outputs(examples, predict)
+        return {
+            "glimpses": pictures.glimpses(examples, outputs, self.classes, self.rate),
+            "confusion": pictures.confusion(examples, outputs, self.classes),
+        }
+
+    def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
+        return answers.intervals(
+            table, predict, self.rate, self.channels, self.classes, self.length, self.dense
+        )
+
+    def probe(self, examples: Stretches) -> pd.DataFrame:
+        signal = examples.batch(np.array([len(examples) // 2]))[0]["signal"][0, : 2 * self.length].double()
+        return pd.DataFrame(signal.numpy(), columns=self.channels).assign(
+            time=np.arange(len(signal)) / self.rate
+        )
+
+
+TASK = Activity

@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.metrics import f1_score
+
+from footfall.errors import DataError
+from footfall.tasks.activity.answers import everywhere
+from footfall.tasks.activity.stretches import cut
+from footfall.tasks.activity.task import Activity
+from support.inputs import simulated
+
+
+@pytest.fixture
+def posed():
+    data = simulated("wearable")
+    task = Activity.pose(data, {})
+    return task, task.examples(data, data.names("test"))
+
+
+def test_true_intervals_reach_neither_training_nor_any_batch(posed):
+    task, examples = posed
+    data = simulated("wearable")
+    assert task.examples(data, data.names("train"), training=True).truth is None
+    assert [set(part) for part in examples.batch(np.arange(2))] == [{"signal", "length"}, {"label"}]
+
+
+def test_the_scores_are_those_of_their_definitions(posed):
+    task, examples = posed
+    count, start = len(examples), torch.tensor(examples.truth["start"].to_numpy())
+    logits = torch.randn(count, 3, generator=torch.Generator().manual_seed(0))
+    places = torch.stack([start, start + 200], 1)[..., None] + torch.tensor(
+        [0, 10]
+    )  # one inside, one outside
+    evidence = torch.stack([torch.arange(count) % 3 == 0, torch.full((count,), 0.5)], 1)
+    found = task.score(examples, lambda _: {"logits": logits, "places": places, "evidence": evidence}).means()
+    assert found["accuracy"] == pytest.approx((logits.argmax(1) == examples.label).float().mean())
+    assert found["macro_f1"] == pytest.approx(f1_score(examples.label, logits.argmax(1), average="macro"))
+    assert (found["hit_rate"], found["stretches_visited"]) == pytest.approx((1 / 3, 1))
+
+
+def test_a_champion_that_knows_other_classes_is_scored_by_name(posed):
+    task, examples = posed
+    older = task.model_copy(update={"classes": ("cycling", "stairs")})
+    for logits, expected in [((0.0, 1.0), 1 / 3), ((1.0, 0.0), 0)]:
+        answer = task.adopt(
+            older, lambda i, x=logits: everywhere(torch.tensor(x).expand(len(i["length"]), -1), i["length"])
+        )
+        assert task.score(examples, answer, brief=True).means()["accuracy"] == pytest.approx(expected)
+    assert task.adopt(task.model_copy(update={"rate": 20}), answer) is None
+
+
+def test_windows_cover_each_interval_and_stay_inside_it():
+    windows = cut(pd.DataFrame({"start": [0, 300], "end": [270, 350]}), 128, 64)
+    assert windows.to_numpy().tolist() == [[0, 128], [64, 192], [128, 256], [142, 270], [300, 350]]
+
+
+def loudness(inputs):
+    """Calls a piece by the second class where its first channel is high, and points at the highest sample."""
+    peak, at = inputs["signal"][..., 0].max(1)
+    places = torch.stack([at, at + 50], 1)[:, None]
+    return {
+        "logits": torch.stack([torch.full_like(peak, 0.5), peak], 1),
+        "places": places,
+        "evidence": peak[:, None],
+    }
+
+
+@pytest.mark.parametrize(
+    ("dense", "expected"),
+    [
+        (False, [["loud", 1030, 1031]]),
+        (True, [["quiet", 1000, 1030], ["loud", 1030, 1032], ["quiet", 1032, 1060]]),
+    ],
+)
+def test_a_long_recording_is_answered_in_its_own_times(dense, expected):
+    task = Activity(rate=50, channels=["level"], classes=["quiet", "loud"], dense=dense, length=100)
+    table = pd.DataFrame({"time": 1000 + np.arange(3000) / 50, "level": (np.arange(3000) == 1500) * 1.0})
+    assert task.answer(table, loudness)[["label", "start", "end"]].to_numpy().tolist() == expected
+    with pytest.raises(DataError, match="Missing: level"):
+        task.answer(table[["time"]], loudness)
