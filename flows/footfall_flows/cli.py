@@ -69,6 +69,7 @@ def parser() -> argparse.ArgumentParser:
     add("--fps", type=float, help="frame numbers a second")
     add("--unit", help="of positions (m, cm, mm, ft, px) or accelerations (g, m/s2)")
     add("--homography", type=Path, metavar="FILE", help="the 3x3 matrix from pixels (x, y, 1) to metres")
+    add("--scale", type=float, metavar="METRES", help="to a pixel, in place of a homography")
     add("--columns", action="append", default=[], metavar="OURS=YOURS,...", help="such as id=Tag,x=East")
     add("--step", type=float, metavar="SECONDS", help="the step to resample to")
     add("--split-by", choices=["time", "recording"], help="what an independent group is")

@@ -13,6 +13,12 @@ def activity(signals, stretches):
     )
 
 
+def route(tracks, walks):
+    """The first walk strays between its ends."""
+    own = np.flatnonzero(tracks.table["agent"] == walks.table["agent"][0])[1:-1]
+    return replace(tracks, table=tracks.table.assign(x=tracks.table["x"] + 3 * tracks.table.index.isin(own)))
+
+
 def forecast(tracks, windows):
     now = windows.describe(np.array([0]))["time"].iloc[0]
     return replace(tracks, table=tracks.table.assign(x=tracks.table["x"] + 3 * (tracks.table["time"] > now)))

@@ -63,7 +63,7 @@ def train(
     for stale in home.glob("*"):  # Checkpoints on older data or code will never be resumed.
         if stale != folder:
             shutil.rmtree(stale)
-    question = {f"task.{key}": value for key, value in network.task.model_dump().items()}
+    question = {f"task.{key}": value for key, value in network.task.summary().items()}
     origin = {"data_hash": version.hash, "code_fingerprint": fingerprint.code, "warm_started_from": parent}
     run.log(
         settings={"model": job.model, "dataset": job.dataset}
@@ -110,7 +110,7 @@ def _warm_start(registry: Registry, job: Job, trial: Trial, seen: dict[str, list
             with packaging.fetched(registry, job.name, champion) as parent:
                 theirs = parent.network.state_dict()
                 shapes = [{k: v.shape for k, v in state.items()} for state in (theirs, network.state_dict())]
-                same_question = parent.task == network.task
+                same_question = parent.task.model_dump() == network.task.model_dump()
                 if parent.network.config.name == job.model and same_question and shapes[0] == shapes[1]:
                     network.load_state_dict(theirs)
                     seen.update({key: sorted({*seen[key], *parent.seen[key]}) for key in seen})

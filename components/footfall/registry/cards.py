@@ -31,7 +31,7 @@ def card(model: StoredModel, data: Version, fingerprint: Fingerprint, training: 
     config, task, known = model.network.config, model.task, public.find(data.dataset)
     weights = sum(parameter.numel() for parameter in model.network.parameters())
     terms = f" {markup.text(known.citation)} {markup.text(known.terms)}" if known else ""
-    question = ", ".join(f"{key} {value}" for key, value in task.model_dump(exclude_none=True).items())
+    question = ", ".join(f"{key} {value}" for key, value in task.summary().items() if value is not None)
     settings = ", ".join(f"{key} {value}" for key, value in config.model_dump(exclude_none=True).items())
     return f"""# {config.name} on {markup.text(data.dataset)}
 

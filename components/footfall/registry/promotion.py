@@ -60,7 +60,7 @@ def _hear(
             aside = f" {fault}"
         rival = task.adopt(champion.task, champion.network.infer) if champion else None
         if champion and not rival:
-            ours, theirs = task.model_dump(), champion.task.model_dump()
+            ours, theirs = task.summary(), champion.task.summary()
             differences = ", ".join(f"{k} {ours[k]}, not {theirs[k]}" for k in ours if ours[k] != theirs[k])
             reason = f"{new} answers another question ({differences}); `footfall promote` switches on purpose"
             return Verdict(False, f"{kept}: {reason}."), []

@@ -105,6 +105,12 @@ class Task(Record, ABC):
     def probe(self, examples: Any) -> pd.DataFrame:
         """A small input for `answer`, stored with the model and checked whenever it is loaded."""
 
+    def summary(self) -> dict[str, Any]:
+        """The fields that are fit to show."""
+        return self.model_dump(
+            include={name for name, about in type(self).model_fields.items() if about.repr}
+        )
+
     def adopt(self, other: Self, predict: Predict) -> Predict | None:
         """`predict` of a model that was built for `other`, made fit for this task's examples, if it can be."""
         return predict if self == other else None

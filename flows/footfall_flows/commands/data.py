@@ -47,7 +47,7 @@ def add(
         raise DataError(f"{absent[0]} does not exist. Check the path.")
     pairs = [pair.partition("=") for text in given.pop("columns", ()) for pair in text.split(",")]
     given["columns"] = {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
-    given |= {"homography": _matrix(homography), "options": assignments(options)}
+    given |= {"homography": _matrix(homography, given.pop("scale", None)), "options": assignments(options)}
     given = {key: value for key, value in given.items() if value is not None and value != {}}
     known = public.find(name)
     with locked(workspace.lock(f"add-{name}")):
@@ -97,7 +97,11 @@ def _portable(workspace: Workspace, path: Path) -> str:
     return str(whole.relative_to(workspace.root) if whole.is_relative_to(workspace.root) else whole)
 
 
-def _matrix(file: Path | None) -> list[float] | None:
+def _matrix(file: Path | None, scale: float | None) -> list[float] | None:
+    if scale is not None:
+        if file or scale <= 0:
+            raise UsageError("Give either a --scale above zero or a --homography.")
+        return [scale, 0, 0, 0, scale, 0, 0, 0, 1]
     if not file:
         return None
     from footfall.data.readers._text import homography

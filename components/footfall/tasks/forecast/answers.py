@@ -4,14 +4,12 @@ import numpy as np
 import pandas as pd
 import torch
 
-from footfall.data.kinds.tracks.assembly import ordered
-from footfall.data.kinds.tracks.data import Tracks, continues
+from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.kinds.tracks.given import checked
 from footfall.data.kinds.tracks.resampling import resample
 from footfall.errors import DataError
 from footfall.tasks import Predict, Tensors
 from footfall.tasks.forecast.windows import Windows
-
-LABELS = {"team": {"home", "away", "none"}, "role": {"player", "keeper", "ball"}}
 
 
 def onward(
@@ -22,7 +20,7 @@ def onward(
     Rows that are `planned` lie after that end, and say where an agent will go.
     With `samples`, that many alternatives follow the best prediction, told apart by a `sample` column.
     """
-    rows = _checked(table)
+    rows = _from_the_end(checked(table))
     tracks = Tracks(resample(rows[~rows["planned"]].reset_index(drop=True), step), step)
     windows = Windows(tracks, observed, horizon, tracks.tick <= 0).select(tracks.tick == 0)
     everyone, ahead = np.arange(len(windows)), step * np.arange(1, horizon + 1)
@@ -52,28 +50,13 @@ def onward(
     )
 
 
-def _checked(table: pd.DataFrame) -> pd.DataFrame:
-    """Sorted rows, with `time` counted from the `end` of their recording, and their `row` in `table`."""
-    if missing := [column for column in ("id", "time", "x", "y") if column not in table]:
-        raise DataError(f"Tracks need the columns id, time, x and y. Missing: {', '.join(missing)}.")
-    values = table[["time", "x", "y"]].apply(pd.to_numeric, errors="coerce").astype(float)
-    keys = pd.DataFrame({"recording": table.get("recording", ""), "agent": table["id"]})
-    if table.empty or not np.isfinite(values.to_numpy()).all() or keys.isna().any(axis=None):
-        raise DataError("Tracks need at least one row, and an id and finite time, x and y in each.")
-    for column, known in (LABELS | {"planned": {True, False}}).items():
-        if column in table and (unknown := set(table[column].dropna()) - known):
-            raise DataError(f"The column {column} takes {sorted(known)}, not {unknown.pop()!r}.")
-    rows = pd.concat([keys, values, table.filter(LABELS)], axis=1).assign(row=np.arange(len(table)))
-    rows["planned"] = table["planned"].isin([True]) if "planned" in table else False
-    rows["end"] = (
-        rows["time"].mask(rows["planned"]).groupby(rows["recording"], observed=True).transform("max")
-    )
-    rows = ordered(rows.assign(time=rows["time"] - rows["end"]))
-    if (continues(rows) & (rows["time"].diff() == 0)).any():
-        raise DataError("An id has two rows at one time. Keep one, or tell them apart by `recording`.")
-    if not (rows["time"][rows["planned"]] > 0).all():
+def _from_the_end(rows: pd.DataFrame) -> pd.DataFrame:
+    """With `time` counted from the `end` of each recording, so that the last observation falls on a step."""
+    planned = rows.get("planned", rows["filled"]).isin([True])
+    end = rows["time"].mask(planned).groupby(rows["recording"], observed=True).transform("max")
+    if not (rows["time"] > end)[planned].all():
         raise DataError("Planned rows must come after the last observed one.")
-    return rows
+    return rows.assign(planned=planned, end=end, time=rows["time"] - end)
 
 
 def _plans(planned: pd.DataFrame, now: pd.DataFrame, ahead: np.ndarray, origin: np.ndarray) -> Tensors:

@@ -35,7 +35,7 @@ class Windows:
         self.kind = _kinds(tracks.table)
         guesses = np.cumsum(~self.measured)
         whole_future = (self.after >= horizon) & (guesses[np.minimum(row + horizon, len(row) - 1)] == guesses)
-        self.scored = usable & (self.before >= observed - 1) & whole_future
+        self.scored = usable & self.measured & (self.before >= observed - 1) & whole_future
 
         self.by_moment = row[usable][np.argsort(tracks.moment[usable], kind="stable")]
         self.start = np.flatnonzero(np.diff(tracks.moment[self.by_moment], prepend=-1))

@@ -20,7 +20,7 @@ def metres_from(source: Source, default_unit: str = "m") -> NDArray[np.float64]:
         return np.diag([METRES[unit], METRES[unit], 1.0])
     if not source.homography:
         raise UsageError(
-            "These positions are pixels. Give --homography FILE: the 3x3 matrix from (x, y, 1) to metres."
+            "These positions are pixels. Give --scale, or --homography FILE with the matrix from (x, y, 1) to metres."
         )
     return np.reshape(source.homography, (3, 3))
 

@@ -1,0 +1,33 @@
+"""Fast marching against eikonalfm, on a smooth map with slow blobs, from seeded random places."""
+
+import eikonalfm
+import numpy as np
+from scipy import ndimage
+
+from _timing import race, report
+from footfall.models.crowd_energy.fast_marching import march
+
+for columns, rows in ((480, 270), (1920, 1080)):
+    random = np.random.default_rng(0)
+    noise = ndimage.zoom(random.normal(size=(18, 32)), rows / 18)
+    speed = np.exp(-(np.maximum(noise, 0) ** 2)).clip(1 / 30)
+    slowness, pairs = (1 / speed).astype(np.float32), random.integers(0, (columns, rows), (12, 2, 2))
+
+    def theirs(speed=speed, pairs=pairs):
+        return [eikonalfm.fast_marching(speed, tuple(start[::-1]), (1, 1), 1) for start, _ in pairs]
+
+    def whole(slowness=slowness, pairs=pairs):
+        return [march(slowness, start[None], (-1, -1)) for start, _ in pairs]
+
+    def between(slowness=slowness, pairs=pairs):
+        return [march(slowness, start[None], (int(x), int(y))) for start, (x, y) in pairs]
+
+    peer, maps, routes = race(theirs, whole, between, rounds=5 if rows < 500 else 1)
+    one = pairs[:1]
+    error = np.abs(whole(pairs=one)[0] - (exact := theirs(pairs=one)[0])).max() / exact.max()
+    report(
+        f"Fast marching, {columns}x{rows}: a whole map against eikonalfm",
+        f"{peer / maps:.1f}x",
+        f"differs by {error:.0e}",
+    )
+    report(f"Fast marching, {columns}x{rows}: between two points", f"{peer / routes:.1f}x")

@@ -1,0 +1,41 @@
+"""Standing groups, found at each moment from that moment and its past alone."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import cKDTree
+
+from footfall.data.kinds.tracks.data import Tracks
+
+SECONDS, RADIUS = 4.8, 0.6  # Someone stands who has stayed this long within so many metres of where they are.
+TOGETHER = 1.5  # metres between neighbours in a group
+
+
+def standing_groups(tracks: Tracks) -> pd.DataFrame:
+    """A row for each of the table's: `group` (-1 for those who move), and that group's `sparsity` and `stood`.
+
+    Sparsity is the mean distance between members, in metres. Someone who stands alone is a group, as sparse as
+    one can be. `stood` is the members' mean, in seconds.
+    """
+    xy, row, steps = tracks.xy @ [1, 1j], np.arange(len(tracks.xy)), max(1, round(SECONDS / tracks.step))
+    stands = row - np.maximum.accumulate(np.where(tracks.follows, 0, row)) >= steps
+    for back in range(1, steps + 1):
+        stands[stands] = abs(xy[stands] - xy[row[stands] - back]) <= RADIUS
+    stood = (row - np.maximum.accumulate(np.where(stands, 0, row)) - 1 + steps)[stands] * tracks.step
+
+    points = np.column_stack([tracks.xy[stands], tracks.moment[stands] * 2 * TOGETHER])
+    pairs = cKDTree(points).query_pairs(TOGETHER, output_type="ndarray")
+    _, group = connected_components(
+        coo_array((np.ones(len(pairs)), pairs.T), (len(points),) * 2), directed=False
+    )
+    members = pd.DataFrame({"group": group, "at": xy[stands]})
+    couples = members.merge(members, on="group")
+    size = np.bincount(group)
+    apart = np.bincount(couples["group"], abs(couples["at_x"] - couples["at_y"]).to_numpy(float))
+    sparsity = np.where(size > 1, apart / (size * (size - 1)).clip(1), TOGETHER)
+
+    found = pd.DataFrame({"group": -1, "sparsity": 0.0, "stood": 0.0}, index=row)
+    found.loc[stands, "group"], found.loc[stands, "sparsity"] = group, sparsity[group]
+    found.loc[stands, "stood"] = (np.bincount(group, stood) / size)[group]
+    return found

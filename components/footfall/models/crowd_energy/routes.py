@@ -1,0 +1,73 @@
+"""What follows from one map: routes, costs, personalities and the paper's rule for destinations.
+
+The map is a speed, so exp(P E) is the slowness of M^P. Positions are in cells.
+"""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from footfall.models.crowd_energy.fast_marching import cost, march, nearest_cell, trace
+from footfall.tasks.route.walks import POINTS
+
+SLOWEST = (
+    30.0  # against the usual cell. Obstacles are this slow, so that a route exists even from within one.
+)
+PERSONALITIES = (1, 0.5, 2, 0.25, 4, 0, 8)  # The earlier wins a tie.
+
+
+class Terrain(NamedTuple):
+    energy: np.ndarray  # [rows, columns], zero in the usual cell
+    walkable: np.ndarray
+
+    def slowness(self, personality: float = 1) -> np.ndarray:
+        limit = np.log(SLOWEST)
+        return np.exp(
+            np.where(self.walkable, (personality * self.energy).clip(-limit, limit), limit), dtype=np.float32
+        )
+
+    def route(self, start: np.ndarray, goal: np.ndarray, personality: float = 1) -> np.ndarray:
+        slowness = self.slowness(personality)
+        times = march(slowness, np.array([nearest_cell(slowness, start)]), nearest_cell(slowness, goal))
+        return trace(times, start, goal, POINTS, 1.0)
+
+    def errors(self, walked: np.ndarray, personalities: Iterable[float]) -> np.ndarray:
+        """D, the mean distance between the walk and its route, under each personality."""
+        return np.array([apart(self.route(walked[0], walked[-1], p), walked) for p in personalities])
+
+    def judge(self, walked: np.ndarray) -> tuple[float, float, float]:
+        """The over-cost eta, the personality P, and the length of the route."""
+        slowness, route = self.slowness(), self.route(walked[0], walked[-1])
+        best = cost(slowness, route)
+        personality = PERSONALITIES[self.errors(walked, PERSONALITIES).round(2).argmin()]
+        return (
+            (cost(slowness, walked) - best) / max(best, 1),
+            personality,
+            np.hypot(*np.diff(route, axis=0).T).sum(),
+        )
+
+    def mismatch(self, part: np.ndarray, outlines: np.ndarray) -> np.ndarray:
+        """L(i): how far a walk's first half is from that of the nearest route to each exit. One march serves all."""
+        slowness = self.slowness()
+        times = march(slowness, np.array([nearest_cell(slowness, part[0])]), (-1, -1))
+        length = np.append(0, np.hypot(*np.diff(part, axis=0).T).cumsum())
+        evenly = np.stack(
+            [np.interp(np.linspace(0, length[-1], POINTS), length, axis) for axis in part.T], axis=1
+        )
+        halves = np.array(
+            [[trace(times, part[0], end, POINTS, 0.5) for end in outline] for outline in outlines]
+        )
+        return np.asarray(apart(halves, evenly).min(axis=1))
+
+
+def apart(a: np.ndarray, b: np.ndarray) -> Any:
+    return np.linalg.norm(a - b, axis=-1).mean(axis=-1)
+
+
+def each(work: Callable[..., Any], *arguments: Iterable[Any]) -> torch.Tensor:
+    """On as many cores as torch has. Marching releases the interpreter's lock."""
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        return torch.tensor(np.array(list(pool.map(work, *arguments))), dtype=torch.float32)

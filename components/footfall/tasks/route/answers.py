@@ -1,0 +1,94 @@
+"""Routes, destinations, personalities, odd walks and standing groups, in the user's terms."""
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.spatial import ConvexHull
+
+from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.kinds.tracks.given import checked
+from footfall.data.kinds.tracks.resampling import resample
+from footfall.errors import DataError, UsageError
+from footfall.tasks import Predict, Tensors, chunks
+from footfall.tasks.route.floor import Floor
+from footfall.tasks.route.walks import POINTS, Crowds, Walks, spans
+
+QUESTIONS = ("route", "destination", "personality", "abnormal", "groups")
+ABNORMAL = 2.0  # the abnormality from which a walk is classed so
+BODY = 0.3  # metres round each member of a group
+
+
+def ask(walks: Walks, predict: Predict, *names: str) -> Tensors:
+    parts = [predict(walks.question(indices, *names)) for indices in chunks(walks, 128)]
+    return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
+
+
+def answer(table: pd.DataFrame, predict: Predict, step: float, floor: Floor, question: str) -> pd.DataFrame:
+    """Each id is a walk, and everyone else in view when it begins is its crowd."""
+    if question not in QUESTIONS:
+        raise UsageError(f"The question is one of {', '.join(QUESTIONS)}, not {question!r}.")
+    rows = checked(table)
+    middle = rows[["x", "y"]].median().to_numpy() - floor.corner
+    if (abs(middle / floor.cell / floor.shape[::-1] - 0.5) > 0.5).any():
+        raise DataError(
+            "These tracks lie off the floor that this model knows. Give metres, in its dataset's frame."
+        )
+    regular = resample(rows, step)
+    crowds = Crowds(Tracks(regular if len(regular) else rows, step))
+    if question == "groups":
+        return _groups(crowds, table)
+    walks = Walks(rows, crowds, floor, share=1)
+    who = table.filter(["recording", "id"]).iloc[walks.table["row"]].reset_index(drop=True)
+    if question == "destination":
+        probability, exits = (
+            ask(walks, predict, "part", "recent", "elapsed")["exits"].double().softmax(1).sort(1, True)
+        )
+        ranked = {
+            "rank": np.tile(np.arange(1, exits.shape[1] + 1), len(who)),
+            "exit": np.take(list(floor.exits), exits.ravel()),
+        }
+        return (
+            who.loc[who.index.repeat(exits.shape[1])]
+            .assign(**ranked, probability=probability.ravel())
+            .reset_index(drop=True)
+        )
+
+    judged = pd.DataFrame(
+        {name: value.double() for name, value in ask(walks, predict, "walked", "seconds").items()}
+    )
+    judged[spans(rows)[1] < 3] = np.nan  # Two points ask for a route. They are no walk to judge.
+    if question == "route":
+        x, y = (
+            (ask(walks, predict, "start", "goal")["route"].double().numpy() + floor.corner).reshape(-1, 2).T
+        )
+        points = who.assign(over_cost=judged["over_cost"]).loc[who.index.repeat(POINTS)]
+        return points.assign(point=np.tile(np.arange(POINTS), len(who)), x=x, y=y).reset_index(drop=True)
+    rules = [judged["abnormality"] >= ABNORMAL, judged["personality"] > 1, judged["personality"] <= 1]
+    found = who.join(judged).assign(
+        **{"class": np.select(rules, ["abnormal", "conservative", "aggressive"], "unknown")}
+    )
+    return (
+        found.sort_values("abnormality", ascending=False, ignore_index=True)
+        if question == "abnormal"
+        else found
+    )
+
+
+def region(members: np.ndarray) -> np.ndarray:
+    """The corners of the convex hull round a group's bodies."""
+    turn = np.arange(8) * np.pi / 4
+    around = (members[:, None] + BODY * np.stack([np.cos(turn), np.sin(turn)], axis=1)).reshape(-1, 2)
+    return np.asarray(around[ConvexHull(around).vertices])
+
+
+def _groups(crowds: Crowds, table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each standing person at each step, with their group's centre, radius, sparsity and time stood."""
+    rows = crowds.tracks.table[["row", "time", "x", "y"]].join(crowds.standing).query("group >= 0")
+    centre = rows.groupby("group")[["x", "y"]].transform("mean")
+    radius = (
+        np.hypot(rows["x"] - centre["x"], rows["y"] - centre["y"]).groupby(rows["group"]).transform("max")
+        + BODY
+    )
+    who = table.filter(["recording", "id"]).iloc[rows["row"]].set_axis(rows.index)
+    found = who.join(rows.drop(columns="row").assign(x=centre["x"], y=centre["y"], radius=radius))
+    return found.sort_values(["time", "group"], ignore_index=True)
