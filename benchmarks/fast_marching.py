@@ -5,7 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from _timing import race, report
-from footfall.models.crowd_energy.fast_marching import march
+from footfall.models.crowd_energy.fast_marching import march, route
 
 for columns, rows in ((480, 270), (1920, 1080)):
     random = np.random.default_rng(0)
@@ -17,10 +17,10 @@ for columns, rows in ((480, 270), (1920, 1080)):
         return [eikonalfm.fast_marching(speed, tuple(start[::-1]), (1, 1), 1) for start, _ in pairs]
 
     def whole(slowness=slowness, pairs=pairs):
-        return [march(slowness, start[None], (-1, -1)) for start, _ in pairs]
+        return [march(slowness, [start]) for start, _ in pairs]
 
     def between(slowness=slowness, pairs=pairs):
-        return [march(slowness, start[None], (int(x), int(y))) for start, (x, y) in pairs]
+        return [route(slowness, start * 1.0, goal * 1.0, 32) for start, goal in pairs]
 
     peer, maps, routes = race(theirs, whole, between, rounds=5 if rows < 500 else 1)
     one = pairs[:1]

@@ -14,7 +14,10 @@ JITTER = 0.015  # metres, of the imagined tracker
 
 
 def simulate(seconds: float, seed: int, arrivals: float = 0.5, groups: int = 0) -> np.ndarray:
-    """Rows of frame (25 a second), id, x and y. `arrivals` counts people a second; `groups` of three stand for a minute each."""
+    """Rows of frame (25 a second), id, x and y. `arrivals` counts people a second.
+
+    `groups` of three stand about for a minute each.
+    """
     random = np.random.default_rng(seed)
     people = random.poisson(arrivals * seconds)
     start = np.sort(random.uniform(0, seconds, people))

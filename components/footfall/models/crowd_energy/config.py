@@ -20,7 +20,7 @@ class CrowdEnergyConfig(Config):
     ranking: Literal["learned", "paper"] = "learned"  # of destinations
     frames: PositiveInt = 3  # of a batch's walks, whose crowds enter the likelihood
 
-    epochs: PositiveInt = 12
+    epochs: PositiveInt = 10
     epoch_size: PositiveInt | None = 10_000
     batch_size: PositiveInt = 64
     learning_rate: PositiveFloat = 4e-3

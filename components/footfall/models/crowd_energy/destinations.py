@@ -22,10 +22,9 @@ class Destinations(nn.Module):
         super().__init__()
         slowness = Terrain(np.zeros(floor.shape), floor.walkable).slowness()
         sources = (
-            np.array([nearest_cell(slowness, at) for at in outline])
-            for outline in floor.outlines() / floor.cell
+            [nearest_cell(slowness, at) for at in outline] for outline in floor.outlines() / floor.cell
         )
-        to_go = np.array([march(slowness, cells, (-1, -1)) for cells in sources]) * floor.cell
+        to_go = np.array([march(slowness, cells) for cells in sources]) * floor.cell
         self.register_buffer("to_go", torch.tensor(to_go, dtype=torch.float32)[None], persistent=False)
         self.register_buffer("size", (torch.tensor(floor.shape[::-1]) - 1) * floor.cell, persistent=False)
         points, exits = len(MARKS) + RECENT, len(floor.exits)

@@ -4,6 +4,9 @@ Cells whose times differ by less than a bucket may be settled out of order. That
 bucket's width, and each cell then costs a constant. Points are (x, y) in cells; maps are [rows, columns].
 """
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -14,32 +17,47 @@ STRIDE = 0.5  # cells, when tracing
 Grid = NDArray[np.float32]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "arcp", "nsz"}, error_model="numpy")
-def march(slowness: Grid, sources: NDArray[np.int64], goal: tuple[int, int] = (-1, -1)) -> Grid:
-    """The time from the nearest of `sources` [n, 2] to each cell. Given a `goal`, it stops on getting there."""
-    rows, columns = slowness.shape
-    width, never = columns + 2, np.float32(np.inf)
-    # A cell's settled time and its best so far lie side by side. The border can never be improved on.
-    times = np.full(((rows + 2) * width, 2), never, np.float32)
-    for row in range(rows + 2):
-        for column in range(0, width, 1 if row in (0, rows + 1) else width - 1):
-            times[row * width + column, 1] = -1
-    flat = slowness.ravel()
-    bits = flat.view(np.int32)  # Positive floats order as their bits do, and those compare faster.
-    least, most = np.array([bits.min(), bits.max()], np.int32).view(np.float32)
+def march(slowness: Grid, sources: Sequence[tuple[int, int]], goal: tuple[int, int] = (-1, -1)) -> Grid:
+    """The time from the nearest of `sources` to each cell. Given a `goal`, it stops on getting there."""
+    (rows, columns), least, most = slowness.shape, slowness.min(), slowness.max()
+    # A cell's settled time and its best so far lie side by side. The border's best can never be improved on.
+    times = np.full((rows + 2, columns + 2, 2), np.inf, np.float32)
+    times[0, :, 1] = times[-1, :, 1] = times[:, 0, 1] = times[:, -1, 1] = -1
     rate = np.float32(min(BUCKETS_A_CELL / least, (MOST_BUCKETS - 2) / most))
-    ring = (1 << int(np.ceil(np.log2(most * rate + 2)))) - 1
-    heads = np.full(ring + 1, -1, np.int32)
+    heads = np.full(1 << math.ceil(math.log2(most * rate + 2)), -1, np.int32)
     queue = np.empty(
         (4 * rows * columns + len(sources), 3), np.int32
-    )  # a cell, its place in `flat`, and the next
-    used, free, waiting, bucket = 0, -1, 0, 0
-    for x, y in sources:
-        times[(y + 1) * width + x + 1, 1] = 0
-        queue[used, 0], queue[used, 1], queue[used, 2] = (y + 1) * width + x + 1, y * columns + x, heads[0]
-        heads[0], used, waiting = used, used + 1, waiting + 1
+    )  # a cell, its place in the map, the next entry
+    for entry, (x, y) in enumerate(sources):
+        times[y + 1, x + 1, 1], queue[entry] = (
+            0,
+            ((y + 1) * (columns + 2) + x + 1, y * columns + x, entry - 1),
+        )
+    heads[0] = len(sources) - 1
+    _settle(
+        slowness.ravel(),
+        columns,
+        times.reshape(-1, 2),
+        heads,
+        queue,
+        rate,
+        (goal[1] + 1) * (columns + 2) + goal[0] + 1,
+    )
+    return times[1:-1, 1:-1, 0]
 
-    target = (goal[1] + 1) * width + goal[0] + 1
+
+@njit(cache=True, nogil=True, fastmath={"contract", "arcp", "nsz"}, error_model="numpy")
+def _settle(
+    flat: Grid,
+    columns: int,
+    times: Grid,
+    heads: NDArray[np.int32],
+    queue: NDArray[np.int32],
+    rate: np.float32,
+    target: int,
+) -> None:
+    width, ring, never = columns + 2, len(heads) - 1, np.float32(np.inf)
+    used, free, waiting, bucket = heads[0] + 1, -1, heads[0] + 1, 0
     while waiting:
         entry = heads[bucket & ring]
         if entry < 0:
@@ -70,11 +88,10 @@ def march(slowness: Grid, sources: NDArray[np.int64], goal: tuple[int, int] = (-
                 slot = max(int(time * rate), bucket) & ring
                 queue[entry, 0], queue[entry, 1], queue[entry, 2] = near, place + shift, heads[slot]
                 heads[slot], waiting = entry, waiting + 1
-    return times.reshape(rows + 2, width, 2)[1:-1, 1:-1, 0]
 
 
 @njit(cache=True, nogil=True)
-def sample(grid: Grid, x: float, y: float, cap: float = 1e30) -> float:
+def sample(grid: Grid, x: float, y: float, cap: float) -> float:
     """Bilinear, of values no larger than `cap`."""
     x, y = min(max(x, 0.0), grid.shape[1] - 1.001), min(max(y, 0.0), grid.shape[0] - 1.001)
     i, j = int(y), int(x)
@@ -84,56 +101,74 @@ def sample(grid: Grid, x: float, y: float, cap: float = 1e30) -> float:
 
 
 @njit(cache=True, nogil=True)
+def descend(times: Grid, j: int, i: int, path: NDArray[np.float64]) -> int:
+    """Fill `path` with the way down from cell (j, i) until near a source. Returns the number of its points."""
+    rows, columns = times.shape
+    x, y, stays = float(j), float(i), 0
+    for count in range(len(path)):
+        lowest, below_i, below_j = times[i, j], i, j
+        for k, m in ((i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)):
+            if 0 <= k < rows and 0 <= m < columns and times[k, m] < lowest:
+                lowest, below_i, below_j = times[k, m], k, m
+        if lowest == 0 or lowest == times[i, j]:
+            return count
+        # Walls and unreached cells are capped a few steps up, or their slope would drown the way ahead.
+        cap = times[i, j] + 4.0 * (times[i, j] - lowest)
+        dx = sample(times, x + 0.5, y, cap) - sample(times, x - 0.5, y, cap)
+        dy = sample(times, x, y + 0.5, cap) - sample(times, x, y - 0.5, cap)
+        scale = STRIDE / (math.hypot(dx, dy) + 1e-20)
+        x, y = min(max(x - scale * dx, 0.0), columns - 1.0), min(max(y - scale * dy, 0.0), rows - 1.0)
+        k, m = int(y + 0.5), int(x + 0.5)
+        if times[k, m] < times[i, j]:
+            i, j, stays = k, m, 0
+        elif k == i and m == j and stays < 3:
+            stays += 1
+        else:  # The slope leads nowhere lower, as on a ridge: take the lowest neighbour.
+            i, j, x, y, stays = below_i, below_j, float(below_j), float(below_i), 0
+        path[count, 0], path[count, 1] = x, y
+    return len(path)
+
+
 def nearest_cell(grid: Grid, point: NDArray[np.float64]) -> tuple[int, int]:
     return min(max(round(point[0]), 0), grid.shape[1] - 1), min(max(round(point[1]), 0), grid.shape[0] - 1)
 
 
-@njit(cache=True, nogil=True)
-def trace(
-    times: Grid, start: NDArray[np.float64], goal: NDArray[np.float64], points: int, share: float = 1.0
+def evenly(line: NDArray[np.float64], points: int, share: float = 1.0) -> NDArray[np.float64]:
+    """[points, 2], equally far apart along the first `share` of a line."""
+    at = line[:, 0] + 1j * line[:, 1]
+    length = np.concatenate([[0], np.abs(at[1:] - at[:-1]).cumsum()])
+    found = np.interp(np.arange(points) * (share * length[-1] / (points - 1)), length, at)
+    return found.view(np.float64).reshape(-1, 2)
+
+
+def trace(times: Grid, start: NDArray[np.float64], goal: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The line from `start`, which `times` was marched from, to `goal`."""
+    path = np.empty((20 * sum(times.shape), 2))
+    count = 1 + descend(times, *nearest_cell(times, goal), path[1:-1])
+    path[0], path[count] = goal, start
+    return path[count::-1]
+
+
+def route(
+    slowness: Grid, start: NDArray[np.float64], goal: NDArray[np.float64], points: int
 ) -> NDArray[np.float64]:
-    """The first `share` of the route from `start`, which `times` was marched from, to `goal`: [points, 2], evenly."""
-    rows, columns = times.shape
-    path = [(goal[0], goal[1])]
-    j, i = nearest_cell(times, goal)
-    x, y, slow = float(j), float(i), 0
-    for _ in range(rows * columns):
-        if times[i, j] == 0 or np.hypot(x - start[0], y - start[1]) < 2:
-            break
-        # Walls and unreached cells are capped at the next step up, or their slope would drown the way ahead.
-        lowest, below = times[i, j], (i, j)
-        for k, m in ((i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)):
-            if 0 <= k < rows and 0 <= m < columns and times[k, m] < lowest:
-                lowest, below = times[k, m], (k, m)
-        cap = times[i, j] + 4 * (times[i, j] - lowest)
-        dx = sample(times, x + 0.5, y, cap) - sample(times, x - 0.5, y, cap)
-        dy = sample(times, x, y + 0.5, cap) - sample(times, x, y - 0.5, cap)
-        scale = STRIDE / max(np.hypot(dx, dy), 1e-20)
-        x, y = x - scale * dx, y - scale * dy
-        m, k = nearest_cell(times, np.array([x, y]))
-        stays = (k, m) == (i, j)
-        if times[k, m] < times[i, j] or (stays and slow < 3):
-            i, j, slow = k, m, (slow + 1) * stays
-        else:  # The slope leads nowhere lower, as on a ridge: take the lowest neighbour.
-            (i, j), slow = below, 0
-            x, y = float(j), float(i)
-        path.append((x, y))
-    path.append((start[0], start[1]))
-    line = np.array(path[::-1])
-    length = np.zeros(len(line))
-    length[1:] = np.cumsum(np.hypot(line[1:, 0] - line[:-1, 0], line[1:, 1] - line[:-1, 1]))
-    evenly = np.linspace(0, share * length[-1], points)
-    return np.stack((np.interp(evenly, length, line[:, 0]), np.interp(evenly, length, line[:, 1])), axis=1)
+    """The quickest way between two points. The march sets out from the one nearer the edge, where it covers less."""
+    middle = np.array(slowness.shape[::-1]) / 2
+    backwards = math.dist(goal, middle) > math.dist(start, middle)
+    first, last = (goal, start) if backwards else (start, goal)
+    path = trace(march(slowness, [nearest_cell(slowness, first)], nearest_cell(slowness, last)), first, last)
+    return evenly(path[::-1] if backwards else path, points)
 
 
 @njit(cache=True, nogil=True)
 def cost(slowness: Grid, path: NDArray[np.float64]) -> float:
     """The time that a path [points, 2] takes."""
     total = 0.0
-    for (x0, y0), (x1, y1) in zip(path[:-1], path[1:]):  # noqa: B905, RUF007  (numba has neither)
-        length = np.hypot(x1 - x0, y1 - y0)
+    for point in range(1, len(path)):
+        x0, y0, x1, y1 = path[point - 1, 0], path[point - 1, 1], path[point, 0], path[point, 1]
+        length = math.hypot(x1 - x0, y1 - y0)
         steps = 1 + int(min(length, 1e4) / STRIDE)
         for step in range(steps):
             along = (step + 0.5) / steps
-            total += sample(slowness, x0 + along * (x1 - x0), y0 + along * (y1 - y0)) * length / steps
+            total += sample(slowness, x0 + along * (x1 - x0), y0 + along * (y1 - y0), 1e30) * length / steps
     return total

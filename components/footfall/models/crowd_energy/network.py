@@ -84,11 +84,14 @@ class CrowdEnergy(Network[CrowdEnergyConfig, Route]):
                 else {"exits": by_rule}
             )
         if "walked" in inputs:
-            over_cost, personality, length = each(Terrain.judge, terrains, self.in_cells(inputs["walked"])).T
-            # A detour shows in the cost, and loitering in the time. A few seconds or metres more are nothing.
+            over_cost, personality, least, length = each(
+                Terrain.judge, terrains, self.in_cells(inputs["walked"])
+            ).T
+            # A detour is a cost that no personality explains, and loitering is time that the distance does not.
+            # A few metres or seconds more are nothing.
             metres = inputs["walked"].diff(dim=1).norm(dim=2).sum(1).cpu()
             delay = (inputs["seconds"].cpu() + 10) / (metres / self.pace.cpu() + 10)
-            detour = over_cost.relu() * length * cell / (length * cell + 10)
+            detour = least.relu() * length * cell / (length * cell + 10)
             abnormality = 2 * detour.log1p() + delay.log().relu()
             return {"over_cost": over_cost, "personality": personality, "abnormality": abnormality}
         energy = torch.tensor(np.array([terrain.energy for terrain in terrains]))

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from footfall.models.crowd_energy.fast_marching import cost, march, nearest_cell, trace
+from footfall.models.crowd_energy.fast_marching import cost, evenly, march, nearest_cell, route, trace
 from footfall.tasks.route.walks import POINTS
 
 SLOWEST = (
     30.0  # against the usual cell. Obstacles are this slow, so that a route exists even from within one.
 )
-PERSONALITIES = (1, 0.5, 2, 0.25, 4, 0, 8)  # The earlier wins a tie.
+PERSONALITIES = (1, 0.5, 2, 0.25, 4, 0)  # The map itself comes first, and the earlier wins a tie.
 
 
 class Terrain(NamedTuple):
@@ -30,37 +30,29 @@ class Terrain(NamedTuple):
         )
 
     def route(self, start: np.ndarray, goal: np.ndarray, personality: float = 1) -> np.ndarray:
-        slowness = self.slowness(personality)
-        times = march(slowness, np.array([nearest_cell(slowness, start)]), nearest_cell(slowness, goal))
-        return trace(times, start, goal, POINTS, 1.0)
+        return route(self.slowness(personality), start, goal, POINTS)
 
     def errors(self, walked: np.ndarray, personalities: Iterable[float]) -> np.ndarray:
         """D, the mean distance between the walk and its route, under each personality."""
         return np.array([apart(self.route(walked[0], walked[-1], p), walked) for p in personalities])
 
-    def judge(self, walked: np.ndarray) -> tuple[float, float, float]:
-        """The over-cost eta, the personality P, and the length of the route."""
-        slowness, route = self.slowness(), self.route(walked[0], walked[-1])
-        best = cost(slowness, route)
-        personality = PERSONALITIES[self.errors(walked, PERSONALITIES).round(2).argmin()]
-        return (
-            (cost(slowness, walked) - best) / max(best, 1),
-            personality,
-            np.hypot(*np.diff(route, axis=0).T).sum(),
-        )
+    def judge(self, walked: np.ndarray) -> tuple[float, float, float, float]:
+        """The over-cost eta; the personality P; the least over-cost under any P; and the length of the route."""
+        maps = [self.slowness(personality) for personality in PERSONALITIES]
+        ways = np.array([route(slowness, walked[0], walked[-1], POINTS) for slowness in maps])
+        own, best = np.array([(cost(m, walked), cost(m, way)) for m, way in zip(maps, ways, strict=True)]).T
+        over = (own - best) / best.clip(1)
+        personality = PERSONALITIES[apart(ways, walked).round(2).argmin()]
+        return over[0], personality, over.min(), np.hypot(*np.diff(ways[0], axis=0).T).sum()
 
     def mismatch(self, part: np.ndarray, outlines: np.ndarray) -> np.ndarray:
         """L(i): how far a walk's first half is from that of the nearest route to each exit. One march serves all."""
         slowness = self.slowness()
-        times = march(slowness, np.array([nearest_cell(slowness, part[0])]), (-1, -1))
-        length = np.append(0, np.hypot(*np.diff(part, axis=0).T).cumsum())
-        evenly = np.stack(
-            [np.interp(np.linspace(0, length[-1], POINTS), length, axis) for axis in part.T], axis=1
-        )
+        times = march(slowness, [nearest_cell(slowness, part[0])])
         halves = np.array(
-            [[trace(times, part[0], end, POINTS, 0.5) for end in outline] for outline in outlines]
+            [[evenly(trace(times, part[0], end), POINTS, 0.5) for end in ends] for ends in outlines]
         )
-        return np.asarray(apart(halves, evenly).min(axis=1))
+        return np.asarray(apart(halves, evenly(part, POINTS)).min(axis=1))
 
 
 def apart(a: np.ndarray, b: np.ndarray) -> Any:

@@ -4,7 +4,7 @@ context network     h_0 = f_c(coarse view)
 location network    l_t ~ pi(. | h_{t-1})
 glimpse network     g_t = f_g(x, l_t)
 controller          h_t = LSTM(g_t, h_{t-1})
-classifier          p_0 = softmax(W h_0),  p_t = softmax(W h_0 + W g_t)
+classifier          p_0 = softmax(W h_0),  p_t = softmax(W (h_0 + g_t) / 2)
 """
 
 from typing import NamedTuple
@@ -18,6 +18,10 @@ from footfall.models.recurrent_attention.glimpse_network import GlimpseNetwork
 from footfall.models.recurrent_attention.signal_network import SMOOTHING, SignalNetwork, within
 from footfall.tasks import Examples, Tensors
 from footfall.tasks.activity.task import Activity
+
+
+MODESTY = 0.3  # label smoothing
+AT_RANDOM = 2
 
 
 class Episode(NamedTuple):
@@ -49,12 +53,12 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         )  # One sees a whole window.
         self.context = nn.ModuleList(
             [
-                nn.Conv1d(3 * channels, width, 4, 2, 1),
+                nn.Conv1d(8 * channels, width, 4, 2, 1),
                 *(nn.Conv1d(width, width, 3, padding=1) for _ in range(2)),
             ]
         )
         self.salience = nn.Linear(width, 1)
-        self.start = nn.Sequential(nn.Linear(2 * width, 2 * width), nn.Tanh())
+        self.start = nn.Sequential(nn.Linear(width, 2 * width), nn.Tanh())
         self.glimpse = GlimpseNetwork(channels, width)
         self.controller = nn.LSTMCell(2 * width + 1, 2 * width)
         self.key, self.query, self.location = nn.Linear(width, 16), nn.Linear(2 * width, 16), nn.Linear(16, 1)
@@ -65,24 +69,30 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
     def adapt(self, examples: Examples) -> None:
         super().adapt(examples)
         inputs = self.some(examples)
-        signal, length = self.eval().prepared(inputs), inputs["length"]
+        signal, length = self.eval().prepared(inputs)
         self.glimpse.adapt(self.window(signal, length, length // 2)[0])
 
     def coarse_features(self, signal: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
-        """[stretches, places, width], and which places exist.
+        """Features [stretches, places, width], and which places exist.
 
-        Each bin gives its mean, spread and roughness: plain subsampling would alias the rate of the steps.
+        Each bin gives its mean, spread, roughness and correlations: plain subsampling would alias the rate of the
+        steps. Each is also given against the recording's usual, since people differ more than their gaits do.
         """
         place = 2 * self.bin
         bins = nn.functional.pad(signal, (0, -signal.shape[2] % place), "replicate").unflatten(
             2, (-1, self.bin)
         )
         mean = bins.mean(3)
-        spread, roughness = (
-            (part.square().mean(3) + 1e-3).log() / 2 for part in (bins - mean[..., None], bins.diff(dim=3))
-        )
+        swing = bins - mean[..., None]
+        spread, roughness = (part.square().mean(3) + 1e-3 for part in (swing, bins.diff(dim=3)))
+        together = (swing * swing.roll(1, 1)).mean(3) / (spread * spread.roll(1, 1)).sqrt()
         real = within((length + place - 1) // place, bins.shape[2] // 2)[:, None]
-        features = torch.cat([mean, spread, roughness], 1) * real.repeat_interleave(2, 2)
+        coarse, counted = (
+            torch.cat([mean, spread.log() / 2, roughness.log() / 2, together], 1),
+            real.repeat_interleave(2, 2),
+        )
+        usual = (coarse * counted).sum(2, keepdim=True) / counted.sum(2, keepdim=True)
+        features = torch.cat([coarse, 3 * (coarse - usual)], 1) * counted
         for convolution in self.context:
             features = convolution(features).relu() * real
         return features.mT, real[:, 0]
@@ -95,13 +105,11 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         )
         return signal.gather(2, index[:, None].expand(-1, signal.shape[1], -1)), start
 
-    def attend(self, inputs: Tensors) -> Episode:
-        signal, length = self.prepared(inputs), inputs["length"]
+    def attend(self, signal: Tensor, length: Tensor) -> Episode:
         places, real = self.coarse_features(signal, length)
         salience = self.salience(places)[..., 0].masked_fill(~real, -1e4)
-        overall = places.sum(1) / real.sum(1, keepdim=True)
-        first = self.start(torch.cat([(salience.softmax(1)[..., None] * places).sum(1), overall], 1))  # h_0
-        state, keys, steps = (first, torch.zeros_like(first)), self.key(places), []
+        first = self.start((salience.softmax(1)[..., None] * places).sum(1))  # h_0
+        state, keys, steps = (first.detach(), torch.zeros_like(first)), self.key(places.detach()), []
         centres = (2 * torch.arange(places.shape[1], device=signal.device) + 1) * self.bin
         nearest = torch.full_like(
             salience, torch.inf
@@ -109,7 +117,7 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         for step in torch.eye(self.config.glimpses, device=signal.device)[: self.glimpses]:
             near = torch.stack([nearest < self.size, nearest < 2 * self.size], 2).float()
             scores = (
-                salience
+                salience.detach()
                 + self.location((keys + self.query(state[0])[:, None]).tanh())[..., 0]
                 + 10 * near @ self.novelty
             )
@@ -138,17 +146,23 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         return (log_policy + gumbel).argmax(1, keepdim=True)
 
     def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
-        episode, label = self.attend(inputs), targets["label"]
-        steps = episode.context[:, None] + episode.seen  # the logits of p_t
+        signal, length = self.prepared(inputs)
+        episode, label = self.attend(signal, length), targets["label"]
 
-        def surprise(logits: Tensor) -> Tensor:
+        def surprise(logits: Tensor, smoothing: float) -> Tensor:
             labels = label[:, None].expand(-1, logits.shape[1])
-            return cross_entropy(logits.mT, labels, label_smoothing=SMOOTHING, ignore_index=-1)
+            return cross_entropy(logits.mT, labels, label_smoothing=smoothing, ignore_index=-1)
 
-        # A glimpse is also classified alone, or it would learn nothing wherever the context is already right.
-        loss = surprise(episode.context[:, None]) + surprise(steps) + surprise(episode.seen)
+        # The context is kept modest, so that a glimpse of the activity raises p_t and any other dilutes it.
+        loss = surprise(episode.context[:, None], MODESTY)
         if self.config.policy == "random" or self.glimpses == 1:
-            return loss
+            return loss + surprise(episode.seen, SMOOTHING)
+        # Glimpses at random keep the background from coming to mean whichever class the policy fails to find.
+        anywhere = (torch.rand(AT_RANDOM, len(length), device=length.device) * length).long()
+        windows = torch.cat([self.window(signal, length, centre)[0] for centre in anywhere])
+        chance = self.classifier(self.glimpse(windows)).unflatten(0, anywhere.shape).transpose(0, 1)
+        loss = loss + surprise(episode.seen, SMOOTHING / 4) + surprise(chance, 0)
+        steps = (episode.context[:, None] + episode.seen) / 2  # the logits of p_t
         reward = rewards(episode.context, steps, label.clamp(min=0), episode.revisit, self.config.reward)
         advantage = reward.flip(1).cumsum(1).flip(1) - episode.baseline
         reinforce = -(advantage.detach() * episode.log_probability).mean()
@@ -157,7 +171,7 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         )
 
     def predict(self, inputs: Tensors) -> Tensors:
-        episode = self.attend(inputs)
+        episode = self.attend(*self.prepared(inputs))
         logits = episode.context + episode.seen.sum(1) / self.glimpses**0.5
         answer = logits.argmax(1)[:, None, None].expand(-1, self.glimpses, 1)
         evidence = (episode.seen - episode.seen.mean(2, keepdim=True)).gather(2, answer)[..., 0]

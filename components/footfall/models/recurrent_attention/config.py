@@ -13,7 +13,8 @@ class SignalConfig(Config):
 
     width: PositiveInt = 48
     rotation: NonNegativeFloat = 10  # Training signals are turned by about this many degrees,
-    scale: float = Field(1.25, ge=1)  # and their swing is scaled by up to this factor.
+    scale: float = Field(1.25, ge=1)  # their swing is scaled by up to this factor,
+    tempo: float = Field(1.15, ge=1)  # and their speed by up to this one.
 
     epochs: PositiveInt = 30
     epoch_size: PositiveInt | None = 8000

@@ -25,7 +25,7 @@ class CNN(SignalNetwork[SignalConfig]):
         return features
 
     def logits(self, inputs: Tensors) -> Tensor:
-        features, length = self.prepared(inputs), inputs["length"]
+        features, length = self.prepared(inputs)
         for convolution, stride in zip(self.convolutions, self.strides, strict=True):
             features = convolution(features * within(length, features.shape[2])[:, None]).relu()
             length = (length + stride - 1) // stride

@@ -37,9 +37,9 @@ class SignalNetwork(Network[C, Activity]):
         )
         self.mean[:, 0], self.deviation[:, 0] = mean, deviation + 1e-6
 
-    def prepared(self, inputs: Tensors) -> Tensor:
-        """[stretches, channels, time], normalised, and augmented in training."""
-        signal = inputs["signal"].mT
+    def prepared(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
+        """[stretches, channels, time], normalised, and their lengths. In training they are augmented."""
+        signal, length = inputs["signal"].mT, inputs["length"]
         if self.training:
             count, channels = signal.shape[:2]
             spin = (
@@ -51,7 +51,11 @@ class SignalNetwork(Network[C, Activity]):
             centre = signal.mean(2, keepdim=True)
             scale = self.config.scale ** (2 * torch.rand(count, 1, 1, device=signal.device) - 1)
             signal = turn @ torch.lerp(centre, signal, scale)
-        return ((signal - self.mean) / self.deviation).contiguous()
+            if not self.task.dense:  # A window would lose its fixed length.
+                size = max(1, round(signal.shape[2] * self.config.tempo ** (2 * float(torch.rand(())) - 1)))
+                length = (length * size // signal.shape[2]).clamp(min=1)
+                signal = torch.nn.functional.interpolate(signal, size, mode="linear")
+        return ((signal - self.mean) / self.deviation).contiguous(), length
 
 
 def within(length: Tensor, size: int) -> Tensor:

@@ -45,11 +45,11 @@ def answer(table: pd.DataFrame, predict: Predict, step: float, floor: Floor, que
         )
         ranked = {
             "rank": np.tile(np.arange(1, exits.shape[1] + 1), len(who)),
-            "exit": np.take(list(floor.exits), exits.ravel()),
+            "exit": np.take(list(floor.exits), exits.numpy().ravel()),
         }
         return (
             who.loc[who.index.repeat(exits.shape[1])]
-            .assign(**ranked, probability=probability.ravel())
+            .assign(**ranked, probability=probability.numpy().ravel())
             .reset_index(drop=True)
         )
 

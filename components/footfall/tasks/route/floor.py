@@ -31,7 +31,7 @@ class Floor(Record):
     @classmethod
     def of(cls, scene: dict[str, Any], points: Points, ends: Points) -> Self:
         """`points` and `ends` are the positions, and the first and last ones, of the training walks."""
-        low, high = np.quantile(points, [0.0005, 0.9995], axis=0) + [[-2], [2]]
+        low, high = np.quantile(points, [0.0005, 0.9995], axis=0) + np.array([[-2], [2]])
         cell = max(FINEST, (high - low).max() / CELLS)
         shape = tuple(np.ceil((high - low) / cell).astype(int)[::-1] + 1)
         to_metres = np.array(scene.get("to_metres", np.eye(3)))
