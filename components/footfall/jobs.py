@@ -1,7 +1,5 @@
 """A job is a model, a dataset and settings. Its fingerprint says whether it has been done before."""
 
-import hashlib
-import json
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -11,13 +9,9 @@ from ruamel.yaml.error import YAMLError
 
 from footfall import models, sources, tasks
 from footfall.errors import UsageError
-from footfall.records import Record
+from footfall.records import Record, short_hash
 
 TASK_PREFIX = "task."
-
-
-def short_hash(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 def assignments(pairs: Iterable[str]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Frozen records, and their validation errors as sentences."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any, Self
@@ -7,6 +9,10 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from footfall.errors import UsageError
+
+
+def short_hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 class Record(BaseModel):

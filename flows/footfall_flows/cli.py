@@ -89,8 +89,15 @@ def parser() -> argparse.ArgumentParser:
     add("--force", action="store_true", help="train even if nothing has changed")
     add("--nightly", action="store_true", help="also add this job to every night")
     command("retrain", "training:retrain", "run tonight's flow now")
-    job_command(
+    add = job_command(
         "benchmark", "benchmark:benchmark", "score a model by the literature's protocol; never promotes"
+    )
+    add(
+        "--seeds",
+        type=int,
+        choices=range(1, 26),
+        metavar="N",
+        help="report the median of this many; default: the task's",
     )
 
     add = command("up", "up:up", "start both UIs, the deployments and the schedule")

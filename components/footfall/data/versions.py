@@ -17,8 +17,7 @@ from footfall.data.findings import BrokenContract, Finding
 from footfall.data.source import Source
 from footfall.errors import DataError
 from footfall.files import locked, write_text
-from footfall.jobs import short_hash
-from footfall.records import Record
+from footfall.records import Record, short_hash
 from footfall.workspace import Workspace
 
 

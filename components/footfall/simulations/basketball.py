@@ -19,7 +19,7 @@ def play(random: np.random.Generator) -> np.ndarray:
     velocity, holder, steps = np.zeros(11, complex), 1, []
     position[0] = position[holder]
     for step in range(STEPS):
-        holder = random.integers(1, 6) if random.random() < 0.04 else holder
+        holder = int(random.integers(1, 6)) if random.random() < 0.04 else holder
         goals = np.concatenate([spots[3 * step // STEPS], 0.75 * position[1:6] + 0.25 * BASKET])
         wanted = np.concatenate([[6 * (position[holder] - position[0])], goals - position[1:]])
         limit = np.array([40] + [11] * 10)  # feet a second

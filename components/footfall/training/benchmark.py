@@ -23,15 +23,17 @@ from footfall.training.trial import Trial
 log = logging.getLogger(__name__)
 
 
-def run(job: Job, snapshot: Path) -> dict[str, Any]:
+def run(job: Job, snapshot: Path, seed_count: int | None = None) -> dict[str, Any]:
     """`metrics` and `baseline` are the mean over folds of the median over seeds."""
     began, config = time.monotonic(), job.config()
-    seeds = range(config.seed, config.seed + tasks.find(job.task).benchmark_seeds)
+    seeds = range(config.seed, config.seed + (seed_count or tasks.find(job.task).benchmark_seeds))
     trials = [(fold, seed) for fold in _folds(job, snapshot) for seed in seeds]
     cores = torch.get_num_threads()
-    workers = 1 if devices.choose(config.device).type == "cuda" else min(cores, len(trials))
+    # A few trials share the cores, so that none idles through the last. Under a budget each needs a core to itself.
+    workers = len(trials) if len(trials) < 3 * cores and not config.budget else min(cores, len(trials))
+    workers = 1 if devices.choose(config.device).type == "cuda" else workers
     context, found = multiprocessing.get_context("spawn"), []
-    with ProcessPoolExecutor(workers, context, _enlist, (cores // workers,)) as pool:
+    with ProcessPoolExecutor(workers, context, _enlist, (max(1, cores // workers),)) as pool:
         try:
             for future in [pool.submit(_trial, job, snapshot, *trial) for trial in trials]:
                 found.append(result := future.result())

@@ -130,7 +130,7 @@ def _validate(state: State, validation: Examples, device: torch.device) -> None:
         score = point["val_loss"] = float(np.average(losses, weights=sizes))
     progress.curves.append({name: float(value) for name, value in point.items()})
     progress.losses = []
-    if _finite(score, "The validation score", state) < progress.best_score:
+    if _finite(score, "The validation score", state) <= progress.best_score:
         progress.best_score, progress.best_epoch = score, len(progress.curves)
         progress.best = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
 

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from uuid import uuid4
 
-from footfall import tasks
 from footfall.data import versions
 from footfall.jobs import Job
 from footfall.workspace import Workspace
@@ -12,12 +11,14 @@ from footfall_flows.servers import recovery, stack
 from footfall_flows.terminal import Result, columns
 
 
-def benchmark(at: Path | None, model: str, dataset: str, settings: list[str], budget: str | None) -> Result:
+def benchmark(
+    at: Path | None, model: str, dataset: str, settings: list[str], budget: str | None, seeds: int | None
+) -> Result:
     workspace, job = Workspace.find(at), Job.typed(model, dataset, settings, budget)
     data = versions.validate(workspace, dataset)
     from footfall.training import benchmark
 
-    found = benchmark.run(job, versions.snapshot(workspace, dataset, data.address))
+    found = benchmark.run(job, versions.snapshot(workspace, dataset, data.address), seeds)
     with stack.using(workspace), recovery.alive(workspace, owner := str(uuid4())):
         from footfall.registry.runs import Run
 
@@ -31,8 +32,13 @@ def benchmark(at: Path | None, model: str, dataset: str, settings: list[str], bu
             )
             run.attach("folds.json", json.dumps(found["folds"], indent=1))
 
-    seeded = tasks.find(job.task).benchmark_seeds > 1
-    folds = {f"seed {fold['seed']}" if seeded else fold["name"]: fold["metrics"] for fold in found["folds"]}
+    places, repeats = ({fold[key] for fold in found["folds"]} for key in ("name", "seed"))
+    folds = {
+        " ".join([fold["name"]] * (len(places) > 1) + [f"seed {fold['seed']}"] * (len(repeats) > 1)): fold[
+            "metrics"
+        ]
+        for fold in found["folds"]
+    }
     shown = (folds if len(folds) > 1 else {}) | {
         model: found["metrics"],
         found["baseline_name"]: found["baseline"],

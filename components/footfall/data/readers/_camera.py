@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 from scipy.spatial.transform import Rotation
 
 from footfall.data.kinds.tracks.assembly import assemble
@@ -59,7 +59,7 @@ def sorted_out(files: list[SourceFile], source: Source) -> tuple[list[SourceFile
             TypeError,
             AttributeError,
             SyntaxError,
-            Image.UnidentifiedImageError,
+            UnidentifiedImageError,
         ) as error:
             raise DataError(f"{file.name} cannot be read as the {part} ({error!r}).") from None
     to_metres = metres_from(source, "px").tolist()

@@ -37,6 +37,9 @@ SENSORS = {
     "gyro": "g|gyr|gyro|gyroscope|rotationrate",
     "mag": "m|mag|magnetometer",
 }
+Part = tuple[
+    str, str, pd.DataFrame, np.ndarray
+]  # a name, a person, sorted rows of time, label and truth, and values
 
 
 def read(files: list[SourceFile], source: Source) -> Signals:
@@ -54,7 +57,7 @@ def read(files: list[SourceFile], source: Source) -> Signals:
         have = {*found, *(["channels"] if set(found) - set(USUAL) else [])}
         return [ours for ours in dict.fromkeys(wanted) if ours not in have]
 
-    channels, others, parts = list[str](), set[str](), []
+    channels, others, parts = list[str](), set[str](), list[Part]()
     for name, file in by_recording(files).items():
         table = _tables.read_table(file, choose, needs)
         own = sorted(set(table.columns) - set(USUAL))
@@ -94,10 +97,7 @@ def _channels(header: Sequence[str], given: str | None) -> dict[str, str]:
     return known | rest if len(chosen) == len(names) else {}
 
 
-def _parts(
-    name: str, table: _tables.Table, source: Source, channels: list[str]
-) -> Iterator[tuple[str, str, pd.DataFrame, np.ndarray]]:
-    """Each recording's name, person, sorted rows of time, label and truth, and values."""
+def _parts(name: str, table: _tables.Table, source: Source, channels: list[str]) -> Iterator[Part]:
     time, values = _times.clock_and_numbers(
         table, source, *channels, *(["truth"] if "truth" in table.columns else [])
     )

@@ -46,7 +46,7 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
         clock = "frame" if "frame" in found else "time"
         return [ours for ours in dict.fromkeys((clock, "id", "x", "y", *source.columns)) if ours not in found]
 
-    recordings, unseen = {}, 0
+    recordings, unseen = dict[str, pd.DataFrame](), 0
     for name, file in by_recording(files).items():
         table = _tables.read_table(
             file, lambda header: _tables.recognise(header, USUAL, source.columns), needs

@@ -138,7 +138,7 @@ def evenly(line: NDArray[np.float64], points: int, share: float = 1.0) -> NDArra
     at = line[:, 0] + 1j * line[:, 1]
     length = np.concatenate([[0], np.abs(at[1:] - at[:-1]).cumsum()])
     found = np.interp(np.arange(points) * (share * length[-1] / (points - 1)), length, at)
-    return found.view(np.float64).reshape(-1, 2)
+    return np.asarray(found).view(np.float64).reshape(-1, 2)
 
 
 def trace(times: Grid, start: NDArray[np.float64], goal: NDArray[np.float64]) -> NDArray[np.float64]:

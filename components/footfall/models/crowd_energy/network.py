@@ -43,7 +43,7 @@ class CrowdEnergy(Network[CrowdEnergyConfig, Route]):
         return [Terrain(power * frame, self.task.floor.walkable) for frame in energy.cpu().numpy()]
 
     def in_cells(self, metres: Tensor) -> np.ndarray:
-        return metres.double().cpu().numpy() / self.task.floor.cell
+        return np.asarray(metres.double().cpu() / self.task.floor.cell)
 
     def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
         few = self.config.frames * (1 if self.training else 8)
@@ -95,4 +95,4 @@ class CrowdEnergy(Network[CrowdEnergyConfig, Route]):
             abnormality = 2 * detour.log1p() + delay.log().relu()
             return {"over_cost": over_cost, "personality": personality, "abnormality": abnormality}
         energy = torch.tensor(np.array([terrain.energy for terrain in terrains]))
-        return {"energy": energy - energy[:, self.task.floor.walkable].amin(1)[:, None, None]}
+        return {"energy": energy - energy[:, self.map.walkable.cpu()].amin(1)[:, None, None]}

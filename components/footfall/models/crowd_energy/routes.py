@@ -25,9 +25,8 @@ class Terrain(NamedTuple):
 
     def slowness(self, personality: float = 1) -> np.ndarray:
         limit = np.log(SLOWEST)
-        return np.exp(
-            np.where(self.walkable, (personality * self.energy).clip(-limit, limit), limit), dtype=np.float32
-        )
+        logarithm = np.where(self.walkable, (personality * self.energy).clip(-limit, limit), limit)
+        return np.asarray(np.exp(logarithm), np.float32)
 
     def route(self, start: np.ndarray, goal: np.ndarray, personality: float = 1) -> np.ndarray:
         return route(self.slowness(personality), start, goal, POINTS)

@@ -78,7 +78,8 @@ class GraphNetwork(nn.Module):
         if weights is None:
             summed = (own + other).relu()[..., None, :].expand(*own.shape[:-1], self.sums, -1)
         else:
-            summed = EdgeSum.apply(own.flatten(0, -3), other.flatten(0, -3), weights.flatten(0, -4))
+            edge_sum: Any = EdgeSum.apply
+            summed = edge_sum(own.flatten(0, -3), other.flatten(0, -3), weights.flatten(0, -4))
             summed = summed.unflatten(0, nodes.shape[:-2])
         output: Tensor = self.node(torch.cat([nodes, self.message(summed).flatten(-2)], -1))
         return output

@@ -50,7 +50,7 @@ class Gaussian(NamedTuple):
 
     def surprise(self, value: Tensor) -> Tensor:
         return (
-            ((value - self.mean) / self.deviation).square() / 2 + (math.tau**0.5 * self.deviation).log()
+            ((value - self.mean) / self.deviation).square() / 2 + (math.sqrt(math.tau) * self.deviation).log()
         ).sum(-1)
 
     def divergence(self, other: "Gaussian") -> Tensor:
@@ -103,7 +103,7 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
 
     def plan(self, plays: Plays) -> Tensor:
         """Where everyone is expected, at every step. Without a planner, it is where they were last seen."""
-        past, future = plays.path.split([self.task.observed, self.task.horizon])
+        past, future = plays.path.tensor_split([self.task.observed])
         if not self.planner:
             return past[-1].expand_as(plays.path)
         velocity, given = past.diff(dim=0) / self.pace, plays.given[..., None]

@@ -19,7 +19,6 @@ from footfall.models.recurrent_attention.signal_network import SMOOTHING, Signal
 from footfall.tasks import Examples, Tensors
 from footfall.tasks.activity.task import Activity
 
-
 MODESTY = 0.3  # label smoothing
 AT_RANDOM = 2
 
@@ -115,7 +114,7 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
             salience, torch.inf
         )  # samples from each place to the closest glimpse so far
         for step in torch.eye(self.config.glimpses, device=signal.device)[: self.glimpses]:
-            near = torch.stack([nearest < self.size, nearest < 2 * self.size], 2).float()
+            near = torch.stack([nearest <= self.size, nearest <= 2 * self.size], 2).float()
             scores = (
                 salience.detach()
                 + self.location((keys + self.query(state[0])[:, None]).tanh())[..., 0]
@@ -172,7 +171,8 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
 
     def predict(self, inputs: Tensors) -> Tensors:
         episode = self.attend(*self.prepared(inputs))
-        logits = episode.context + episode.seen.sum(1) / self.glimpses**0.5
+        surest = episode.seen.log_softmax(2).amax(2).argmax(1)
+        logits = episode.context + episode.seen[torch.arange(len(surest)), surest]
         answer = logits.argmax(1)[:, None, None].expand(-1, self.glimpses, 1)
         evidence = (episode.seen - episode.seen.mean(2, keepdim=True)).gather(2, answer)[..., 0]
         end = torch.minimum(episode.start + self.size, inputs["length"][:, None])

@@ -13,16 +13,17 @@ class SignalConfig(Config):
 
     width: PositiveInt = 48
     rotation: NonNegativeFloat = 10  # Training signals are turned by about this many degrees,
+    heading: NonNegativeFloat = 180  # weakly labelled ones by this many more round the vertical,
     scale: float = Field(1.25, ge=1)  # their swing is scaled by up to this factor,
     tempo: float = Field(1.15, ge=1)  # and their speed by up to this one.
 
-    epochs: PositiveInt = 30
-    epoch_size: PositiveInt | None = 8000
-    batch_size: PositiveInt = 48
+    epochs: PositiveInt = 40
+    epoch_size: PositiveInt | None = 2400
+    batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 3e-3
     weight_decay: NonNegativeFloat = 0.05
     average: float = Field(0.99, ge=0, lt=1)
-    patience: PositiveInt = 30
+    patience: PositiveInt = 40
 
 
 class AttentionConfig(SignalConfig):
@@ -42,7 +43,7 @@ class CNNConfig(SignalConfig):
     network = "rivals:CNN"
 
     width: PositiveInt = 32
-    epochs: PositiveInt = 15
+    epochs: PositiveInt = 30
 
 
 class DeepConvLSTMConfig(SignalConfig):
@@ -50,4 +51,4 @@ class DeepConvLSTMConfig(SignalConfig):
     network = "rivals:DeepConvLSTM"
 
     width: PositiveInt = 32
-    epochs: PositiveInt = 10
+    epochs: PositiveInt = 15

@@ -45,6 +45,12 @@ class SignalNetwork(Network[C, Activity]):
             spin = (
                 torch.randn(count, 3, 3, device=signal.device) * math.radians(self.config.rotation) / 6**0.5
             )
+            if not self.task.dense and (pulls := vectors(self.task.channels, "acc")):
+                down = torch.nn.functional.normalize(signal[:, pulls[-1] : pulls[-1] + 3].mean(2))
+                angle = torch.randn(count, 1, 1, device=signal.device) * math.radians(self.config.heading)
+                spin = spin + angle / 2 * torch.linalg.cross(
+                    down[:, None], torch.eye(3, device=signal.device)[None]
+                )
             turn = torch.eye(channels, device=signal.device).repeat(count, 1, 1)
             for first in vectors(self.task.channels):
                 turn[:, first : first + 3, first : first + 3] = torch.linalg.matrix_exp(spin - spin.mT)

@@ -63,7 +63,7 @@ class Floor(Record):
 
     def exit_at(self, ends: Points) -> NDArray[np.int64]:
         """The index of the nearest exit within reach of each point (metres), or -1."""
-        at = project(ends, np.linalg.inv(self.to_metres))
+        at = project(ends, np.linalg.inv(np.array(self.to_metres, float)))
         distance = np.array(
             [
                 np.where(

@@ -75,7 +75,7 @@ class Route(Task):
         return Walks(rows, crowds_of(data), self.floor)
 
     def score(self, examples: Walks, predict: Predict, *, brief: bool = False) -> Scores:
-        true, whole = examples.known, {}
+        true, whole = examples.known, dict[str, float]()
         error = (
             (answers.ask(examples, predict, "start", "goal")["route"] - true["walked"]).norm(dim=2).mean(1)
         )
