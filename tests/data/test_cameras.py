@@ -10,8 +10,9 @@ from footfall.data.readers import mot
 from footfall.data.source import SourceFile
 from footfall.data.video.tracking import track
 from footfall.errors import DataError, UsageError
+from footfall.simulations import motion
 from footfall.tasks.route.task import Route
-from support.footage import mota, pets, save_video
+from support.footage import mota, pets
 from support.inputs import failures, read, real, simulated, tracks, walk
 
 SCALE = (1, 0, 0, 0, 1, 0, 0, 0, 20)  # 20 pixels to a metre
@@ -28,7 +29,7 @@ def test_someone_who_stops_stays_tracked(tmp_path, tracker):
     stops = 10 + 2 * (np.arange(260) - np.clip(np.arange(260) - 60, 0, 120))  # for 12 s of 26
     for picture, x, other in zip(pictures, stops, 300 - np.arange(260), strict=True):
         picture[20:54, x : x + 13] = picture[70:104, other : other + 13] = (40, 40, 90)
-    video = save_video(tmp_path / "hall.mp4", pictures)
+    video = motion.save(tmp_path / "hall.mp4", pictures, 10)
     with pytest.raises(UsageError, match="pixels"):
         read("video", video)
     data = read("video", video, homography=SCALE)

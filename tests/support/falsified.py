@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from footfall.data.pictures import Store
+
 
 def activity(signals, stretches):
     labels = signals.labelled["label"]
@@ -17,6 +19,24 @@ def route(tracks, walks):
     """The first walk strays between its ends."""
     own = np.flatnonzero(tracks.table["agent"] == walks.table["agent"][0])[1:-1]
     return replace(tracks, table=tracks.table.assign(x=tracks.table["x"] + 3 * tracks.table.index.isin(own)))
+
+
+def action(clips, examples):
+    labels = sorted(set(clips.table["label"]))
+    return replace(
+        clips, table=clips.table.replace({"label": dict(zip(labels, np.roll(labels, 1), strict=True))})
+    )
+
+
+def frames(clips, sequences):
+    store, future = Store(), sequences.pictures[0, sequences.observed :]
+    for number in range(len(clips.store)):
+        store.add(clips.store.content(0 if number in future else number))
+    return replace(clips, store=store)
+
+
+def outline(outlines, objects):
+    return replace(outlines, table=outlines.table.assign(outline=outlines.table["outline"] / 2))
 
 
 def forecast(tracks, windows):

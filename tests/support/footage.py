@@ -1,24 +1,12 @@
-"""Videos for tests, and MOTA by an outside implementation."""
+"""The PETS sequence, and MOTA by an outside implementation."""
 
 import tarfile
 from xml.etree import ElementTree
 
-import av
 import numpy as np
 import pandas as pd
 
 from support.inputs import real
-
-
-def save_video(path, pictures, fps=10):
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("mpeg4", fps, options={"qscale": "2"})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.bit_rate = 4_000_000
-        for picture in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
-        container.mux(stream.encode())
-    return path
 
 
 def pets(folder):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import tempfile
 from importlib import import_module
 from pathlib import Path
 
@@ -27,6 +28,7 @@ def ingest(workspace: Workspace, dataset: str) -> None:
     scratch = workspace.state / "scratch" / dataset
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
+    tempfile.tempdir = str(scratch)  # Decoded video goes there, and the system's folder may be in memory.
     try:
         data, notes = read(workspace, params.load(workspace).source(dataset), scratch)
         data.save(scratch / "content")

@@ -1,6 +1,6 @@
 """What UCI HAR and HAPT share: one study's people, rate and small files."""
 
-from footfall.data.readers._text import text_of
+from footfall.data.readers._text import named, text_of
 from footfall.data.source import SourceFile
 from footfall.errors import DataError
 
@@ -11,13 +11,6 @@ VALIDATION = {5, 15, 25}  # ours, from among its training people
 
 def split_of(person: str) -> str:
     return "test" if int(person) in TEST else "validation" if int(person) in VALIDATION else "train"
-
-
-def named(files: list[SourceFile], name: str) -> SourceFile:
-    found = [file for file in files if file.path.name.lower() == name]
-    if not found:
-        raise DataError(f"{name} is missing. Add the publisher's whole archive or folder.")
-    return found[0]
 
 
 def activities(files: list[SourceFile]) -> dict[int, str]:

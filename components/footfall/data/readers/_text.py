@@ -18,6 +18,13 @@ def text_of(file: SourceFile) -> str:
         raise DataError(f"{file.name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
 
 
+def named(files: list[SourceFile], name: str) -> SourceFile:
+    found = [file for file in files if file.path.name.lower() == name]
+    if not found:
+        raise DataError(f"{name} is missing. Add the publisher's whole archive or folder.")
+    return found[0]
+
+
 def stem(file: SourceFile) -> str:
     return str(PurePosixPath(file.name).with_suffix(""))
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from footfall.data.kinds.signals.assembly import Recording, assemble
 from footfall.data.kinds.signals.data import Signals
-from footfall.data.readers._smartphones import RATE, activities, named, split_of
-from footfall.data.readers._text import numbers
+from footfall.data.readers._smartphones import RATE, activities, split_of
+from footfall.data.readers._text import named, numbers
 from footfall.data.source import Source, SourceFile
 from footfall.errors import DataError
 

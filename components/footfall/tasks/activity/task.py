@@ -11,6 +11,7 @@ from pydantic import PositiveFloat, PositiveInt
 from footfall.data.kinds.signals.data import Signals
 from footfall.errors import UsageError
 from footfall.tasks import Predict, Scores, Task, Tensors
+from footfall.tasks._classes import by_name
 from footfall.tasks.activity import answers
 from footfall.tasks.activity.stretches import Stretches, cut
 
@@ -46,18 +47,8 @@ class Activity(Task):
         return cls.parse({**fields, **settings}, "Task settings")
 
     def adopt(self, other: Self, predict: Predict) -> Predict | None:
-        """A model that knows other classes can still be asked. Naming one that is not ours is a wrong answer."""
-        if (self.rate, self.channels, self.dense) != (other.rate, other.channels, other.dense):
-            return None
-        order = [*self.classes, *(name for name in other.classes if name not in self.classes)]
-        places = torch.tensor([order.index(name) for name in other.classes])
-
-        def translated(inputs: Tensors) -> Tensors:
-            outputs = predict(inputs)
-            logits = torch.full((len(outputs["logits"]), len(order)), -torch.inf)
-            return outputs | {"logits": logits.index_copy(1, places, outputs["logits"])}
-
-        return translated
+        same = (self.rate, self.channels, self.dense) == (other.rate, other.channels, other.dense)
+        return by_name(self.classes, other.classes, predict) if same else None
 
     def examples(self, data: Signals, groups: Collection[str], *, training: bool = False) -> Stretches:
         table = data.labelled.join(data.recordings[["name", "person"]], on="recording")

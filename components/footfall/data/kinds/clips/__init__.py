@@ -1,0 +1,1 @@
+"""Short videos, each with a label."""

@@ -1,0 +1,86 @@
+"""Decoding videos, once, into clips."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from footfall.data.kinds.clips.data import Clips
+from footfall.data.pictures import Store, encode, set_aside
+from footfall.data.source import Source, SourceFile
+from footfall.data.video import decoding
+from footfall.errors import DataError, UsageError
+
+STEP = 0.12  # seconds between the frames that are kept
+
+
+class Wanted(NamedTuple):
+    """A clip: the frames of a file from `first` to before `end`, counted from 0."""
+
+    file: SourceFile
+    name: str
+    label: str
+    group: str
+    split: str
+    first: int = 0
+    end: float = np.inf
+    stride: int = 20
+
+
+def size_of(source: Source) -> tuple[int, int]:
+    if not (size := re.fullmatch(r"(\d{2,4})x(\d{2,4})", str(source.options.get("size", "160x120")))):
+        raise UsageError("The option size is WIDTHxHEIGHT, such as 160x120.")
+    return int(size[1]), int(size[2])
+
+
+def in_colour(wanted: Sequence[Wanted], source: Source) -> Clips:
+    width, height = size_of(source)
+
+    def pictures(file: SourceFile) -> Iterator[tuple[int, np.ndarray]]:
+        every = max(1, round((source.step or STEP) * (source.fps or decoding.describe(file)[0])))
+        return decoding.frames(file, width, height, every)
+
+    return assemble(wanted, pictures, {"width": width, "height": height, "channels": 3})
+
+
+def assemble(
+    wanted: Sequence[Wanted],
+    pictures: Callable[[SourceFile], Iterator[tuple[int, np.ndarray]]],
+    about: dict[str, int],
+) -> Clips:
+    store, rows, faults, notes = Store(), dict[str, dict[str, object]](), [], []
+    for clip in wanted:
+        first, digest, last, brightness, motion = len(store), hashlib.sha256(), None, [], []
+        try:
+            for number, picture in pictures(clip.file):
+                if number >= clip.end:
+                    break
+                if number >= clip.first:
+                    store.add(content := encode(picture))
+                    digest.update(content)
+                    small = picture[::4, ::4].astype(np.float32)
+                    brightness.append(small.mean())
+                    motion.append(0 if last is None else np.abs(small - last).mean())
+                    last = small
+            if last is None:
+                raise DataError(f"{clip.name} has no frames.")
+        except DataError as fault:
+            faults.append(str(fault))
+            store.forget_from(first)
+            continue
+        if twin := rows.get(key := digest.hexdigest()[:16]):
+            notes.append(f"{clip.name} is identical to {twin['name']} and counts once.")
+            store.forget_from(first)
+            continue
+        told = {field: getattr(clip, field) for field in ("name", "label", "group", "split", "stride")}
+        measured = {
+            "frames": len(store) - first,
+            "brightness": float(np.mean(brightness)),
+            "motion": float(np.mean(motion)),
+        }
+        rows[key] = told | measured | {"first": first, "digest": key}
+    notes += set_aside(faults, len(wanted))
+    return Clips(pd.DataFrame(rows.values()), store, about, tuple(notes))

@@ -1,0 +1,1 @@
+"""Objects in images, each with its box and its outline."""

@@ -1,0 +1,118 @@
+"""The action task."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from pydantic import Field, PositiveInt
+
+from footfall.data.kinds.clips.data import Clips
+from footfall.tasks import Predict, Scores, Task, Tensors, chunks
+from footfall.tasks._classes import by_name
+from footfall.tasks._footage import Footage, given
+
+SHARES = (10, 25, 50, 75)  # percent of a clip
+
+
+class Labelled(Footage):
+    def batch(self, indices: NDArray[np.int64]) -> tuple[Tensors, Tensors]:
+        return {"frames": self.frames(indices)}, {
+            "label": torch.tensor(self.table["class"].to_numpy()[indices])
+        }
+
+
+class Action(Task):
+    name = "action"
+    kind = "clips"
+    metric = "accuracy"
+    higher_is_better = True
+
+    width: PositiveInt
+    height: PositiveInt
+    channels: PositiveInt
+    classes: tuple[str, ...]
+    frames: int = Field(12, ge=2)  # taken from each clip
+
+    @classmethod
+    def pose(cls, data: Clips, settings: Mapping[str, Any]) -> Self:
+        classes = sorted(set(data.rows_of(data.names("train"))["label"]))
+        return cls.parse({**settings, **data.about, "classes": classes}, "Task settings")
+
+    def adopt(self, other: Self, predict: Predict) -> Predict | None:
+        same = self.model_dump(exclude={"classes"}) == other.model_dump(exclude={"classes"})
+        return by_name(self.classes, other.classes, predict) if same else None
+
+    def spread(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+        """[clips, frames]: the middle frame of each equal share."""
+        return ((np.arange(self.frames) + 0.5) / self.frames * lengths[:, None]).astype(np.int64)
+
+    def examples(self, data: Clips, groups: Collection[str], *, training: bool = False) -> Labelled:
+        rows = data.rows_of(groups)
+        rows["class"] = pd.Index(self.classes).get_indexer(rows["label"])
+        return Labelled(
+            data.store, rows, rows["first"].to_numpy()[:, None] + self.spread(rows["frames"].to_numpy())
+        )
+
+    def score(self, examples: Labelled, predict: Predict, *, brief: bool = False) -> Scores:
+        logits = torch.cat(
+            [predict(examples.batch(indices)[0])["logits"] for indices in chunks(examples, 16)]
+        )
+        right = np.where(
+            logits.isnan().any(2), np.nan, logits.argmax(2).numpy() == examples.table[["class"]].to_numpy()
+        )
+        early = {f"accuracy_at_{share}": right[:, max(1, share * self.frames // 100) - 1] for share in SHARES}
+        labels = {"group": examples.table["group"], "class": examples.table["label"]}
+        return Scores(pd.DataFrame({"accuracy": right[:, -1], **early, **labels}), ("class",))
+
+    def baseline(self, data: Clips) -> tuple[str, Predict]:
+        counts = torch.tensor(
+            data.rows_of(data.names("train"))["label"].value_counts()[list(self.classes)].to_numpy()
+        )
+        return "the majority class", lambda inputs: {
+            "logits": counts.float().expand(*inputs["frames"].shape[:2], -1)
+        }
+
+    def pictures(self, examples: Labelled, predict: Predict) -> dict[str, Figure]:
+        """Six clips, evenly spread and so not chosen by how well they went."""
+        figure, chosen = (
+            Figure(figsize=(12, 9), layout="constrained"),
+            np.linspace(0, len(examples) - 1, 6).astype(int),
+        )
+        inputs = examples.batch(chosen)[0]
+        sure, said = predict(inputs)["logits"].softmax(2).max(2)
+        for clip, row in enumerate(figure.subplots(6, 6)):
+            true = examples.table["label"][chosen[clip]]
+            for axes, step in zip(row, np.linspace(0, self.frames - 1, 6).astype(int), strict=True):
+                axes.imshow(inputs["frames"][clip, step].squeeze(2), cmap="gray", vmin=0, vmax=255)
+                name = self.classes[int(said[clip, step])]
+                colour = "#2b8a3e" if name == true else "#c92a2a"
+                axes.set_title(f"{name} {sure[clip, step]:.0%}", fontsize=9, color=colour, parse_math=False)
+                axes.set(xticks=[], yticks=[])
+            row[0].set_ylabel(true, fontsize=9, parse_math=False)
+        return {"clips": figure}
+
+    def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
+        """For each `clip`, its label and probability after each `share` of it. The last row is the answer."""
+        found = []
+        for name, frames in given(table, self.width, self.height, self.channels):
+            sure, said = (
+                predict({"frames": frames[self.spread(np.array([len(frames)]))]})["logits"][0]
+                .softmax(1)
+                .max(1)
+            )
+            rows = {
+                "share": np.arange(1, self.frames + 1) / self.frames,
+                "label": np.take(self.classes, said.numpy()),
+            }
+            found.append(pd.DataFrame({"clip": name, **rows, "probability": sure.double().numpy()}))
+        return pd.concat(found, ignore_index=True)
+
+    def probe(self, examples: Labelled) -> pd.DataFrame:
+        return examples.probe(2)
+
+
+TASK = Action

@@ -1,0 +1,11 @@
+"""Where is the outline of the object in this box?
+
+A vertex is a cell of a GRID by GRID grid over the crop, numbered row by row. A polygon is [MOST_VERTICES] of them,
+clockwise, and -1 from its end on.
+
+inputs   crop [objects, height, width, RGB], bytes
+         given [objects, MOST_VERTICES], optional: vertices that a person has fixed, or -1
+         snap [objects, GRID * GRID], optional: where a simulated annotator moves each vertex to
+targets  outline [objects, POINTS, 2], x and y from 0 to 1, evenly round it; mask [objects, GRID, GRID]
+outputs  vertices; proposed, each as it was before any correction
+"""

@@ -1,0 +1,94 @@
+"""Outlines in the user's terms: boxes on images in; polygons, COCO's JSON or Cityscapes' out."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from footfall.data.kinds.outlines.geometry import crop, from_crop, to_crop
+from footfall.data.pictures import opened
+from footfall.errors import DataError, UsageError
+from footfall.tasks import Predict
+from footfall.tasks.outline.objects import MOST_VERTICES, cells_of, points_of
+
+BOX = ["left", "top", "right", "bottom"]
+
+
+def outlines(table: pd.DataFrame, predict: Predict, export: str) -> pd.DataFrame:
+    """A row a box: its image's `picture` and the box in pixels; optionally the image's `name`, and a `label`.
+
+    `vertices`, as x, y, x, y, ..., are the first of the outline as a person has corrected them. It goes on from there.
+    """
+    if export not in ("table", "coco", "cityscapes"):
+        raise UsageError(f"export is table, coco or cityscapes, not {export!r}.")
+    if table.empty or not {"picture", *BOX} <= set(table):
+        raise DataError("Boxes need the columns picture, left, top, right and bottom.")
+    found = []
+    for number, row in enumerate(table.to_dict("records")):
+        image, box = (
+            opened(row["picture"]),
+            pd.to_numeric([row[side] for side in BOX], errors="coerce").tolist(),
+        )
+        if not (-1 <= box[0] < box[2] <= image.width + 1 and -1 <= box[1] < box[3] <= image.height + 1):
+            raise DataError(
+                f"Row {number + 1}: the box must lie in its image, in pixels, from top left to bottom right."
+            )
+        fixed = np.array(row["vertices"] if np.ndim(row.get("vertices")) else [], float).ravel()
+        if len(fixed) % 2 or len(fixed) > 2 * MOST_VERTICES:
+            raise DataError(
+                f"Row {number + 1}: vertices are x, y, x, y, ..., and at most {MOST_VERTICES} of them."
+            )
+        given = torch.full((1, MOST_VERTICES), -1)
+        given[0, : len(fixed) // 2] = cells_of(torch.tensor(to_crop(fixed.reshape(-1, 2), box)))
+        vertices = predict({"crop": torch.tensor(crop(image, box))[None], "given": given})["vertices"][0]
+        polygon = from_crop(points_of(vertices), box).clip(0, image.size).round(2).ravel()
+        polygon[: len(fixed)] = fixed
+        about = {"name": str(row.get("name", number + 1)), "label": str(row.get("label", "object"))}
+        found.append(about | {"width": image.width, "height": image.height, "polygon": polygon})
+    rows = pd.DataFrame(found)
+    if export == "coco":
+        return pd.DataFrame({"name": ["instances.json"], "json": json.dumps(_coco(rows))})
+    if export == "cityscapes":
+        files = {
+            f"{name.rsplit('.', 1)[0].removesuffix('_leftImg8bit')}_gtFine_polygons.json": own
+            for name, own in rows.groupby("name")
+        }
+        return pd.DataFrame(
+            {"name": list(files), "json": [json.dumps(_cityscapes(own)) for own in files.values()]}
+        )
+    return rows
+
+
+def _coco(rows: pd.DataFrame) -> dict[str, Any]:
+    images, labels = rows.drop_duplicates("name"), sorted(set(rows["label"]))
+    numbers, annotations = {name: number for number, name in enumerate(images["name"], 1)}, []
+    for number, row in enumerate(rows.itertuples(), 1):
+        x, y = row.polygon.reshape(-1, 2).T
+        shape = {
+            "bbox": [x.min(), y.min(), np.ptp(x), np.ptp(y)],
+            "area": abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2,
+        }
+        ids = {"id": number, "image_id": numbers[row.name], "category_id": labels.index(row.label) + 1}
+        annotations.append(ids | shape | {"segmentation": [row.polygon.tolist()], "iscrowd": 0})
+    return {
+        "images": [
+            {"id": numbers[i.name], "file_name": i.name, "width": i.width, "height": i.height}
+            for i in images.itertuples()
+        ],
+        "categories": [{"id": number, "name": label} for number, label in enumerate(labels, 1)],
+        "annotations": annotations,
+    }
+
+
+def _cityscapes(rows: pd.DataFrame) -> dict[str, Any]:
+    objects = [
+        {"label": row.label, "polygon": row.polygon.reshape(-1, 2).astype(int).tolist()}
+        for row in rows.itertuples()
+    ]
+    return {
+        "imgWidth": int(rows["width"].iloc[0]),
+        "imgHeight": int(rows["height"].iloc[0]),
+        "objects": objects,
+    }

@@ -1,0 +1,60 @@
+"""Objects as examples."""
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from footfall.data.kinds.outlines.geometry import Points, filled, from_crop
+from footfall.data.pictures import Store
+from footfall.tasks import Tensors
+
+GRID, MOST_VERTICES, POINTS = 28, 40, 128
+
+
+def cells_of(points: Tensor) -> Tensor:
+    """[..., 2], from 0 to 1, to vertices."""
+    x, y = (points * GRID).long().clamp(0, GRID - 1).unbind(-1)
+    return y * GRID + x
+
+
+def points_of(vertices: Tensor) -> Points:
+    cells = vertices[vertices >= 0].numpy()
+    return np.asarray((np.stack([cells % GRID, cells // GRID], axis=1) + 0.5) / GRID)
+
+
+class Objects:
+    def __init__(self, store: Store, table: pd.DataFrame) -> None:
+        self.store, self.table = store, table
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def outline(self, index: int) -> Points:
+        at = self.table["outline"][index].astype(np.float64).view(np.complex128)
+        closed = np.append(at, at[0])
+        length = np.append(0, abs(np.diff(closed)).cumsum())
+        return (
+            np.asarray(np.interp(np.arange(POINTS) / POINTS * length[-1], length, closed))
+            .view(np.float64)
+            .reshape(-1, 2)
+        )
+
+    def batch(self, indices: NDArray[np.int64]) -> tuple[Tensors, Tensors]:
+        crops = np.array([self.store.picture(first) for first in self.table["first"].to_numpy()[indices]])
+        outlines = np.array([self.outline(index) for index in indices])
+        masks = np.array([filled(outline * GRID, GRID, GRID) for outline in outlines])
+        return {"crop": torch.from_numpy(crops)}, {
+            "outline": torch.tensor(outlines).float(),
+            "mask": torch.tensor(masks),
+        }
+
+    def iou(self, index: int, points: Points) -> float:
+        """Against the object's whole mask, at the image's own size."""
+        mask = self.store.picture(self.table["first"][index] + 1) > 0
+        margin = np.ceil(np.multiply(mask.shape, 0.13)).astype(int)
+        box = (*margin[::-1], *(margin + mask.shape)[::-1])
+        mask = np.pad(mask, np.stack([margin, margin], axis=1))
+        found = filled(from_crop(points, box), mask.shape[1], mask.shape[0])
+        return float((found & mask).sum() / (found | mask).sum())
