@@ -15,7 +15,7 @@ for model, shape in {
 }.items():
     stack, x = Stack(DeepRNNConfig(layers=15, width=shape[2])), torch.rand(shape, requires_grad=True)
     ours, loop = race(
-        *(lambda s=s, x=x: s(x, progress=0.5)[0].mean().backward() for s in (stack, literal(stack))), rounds=5
+        *(lambda s=s, x=x: s(x, progress=0.5)[0].sum().backward() for s in (stack, literal(stack))), rounds=5
     )
     report(
         f"15 CBM layers at {model}'s size: a step against the literal loop",

@@ -20,7 +20,7 @@ from support.inputs import read, simulated
 
 def stack(**settings):
     torch.manual_seed(0)
-    return Stack(DeepRNNConfig(**{"width": 4} | settings)), torch.rand(5, 2, 4, 6, 7, requires_grad=True)
+    return Stack(DeepRNNConfig(**{"width": 4, "precision": "float32"} | settings)), torch.rand(5, 2, 4, 6, 7, requires_grad=True)
 
 
 @pytest.mark.parametrize("dropout", [0, 0.5, 1])
@@ -46,6 +46,14 @@ def test_temporal_dropout_changes_no_value_cuts_the_input_and_never_the_state():
     assert (reached[False][1], reached[True][1]) == ([True] * 5, [False] * 4 + [True])
     torch.testing.assert_close(reached[False][::2], reached[True][::2], rtol=0, atol=0)
     assert reached[True][2].any()
+
+
+def test_bfloat16_keeps_the_direction_of_the_gradient():
+    found = []
+    for precision in ("float32", "bfloat16"):
+        deep, x = stack(layers=15, precision=precision)
+        found.append(torch.cat([g.flatten() for g in torch.autograd.grad(deep(x)[0].sum(), list(deep.parameters()))]))
+    assert torch.cosine_similarity(*found, dim=0) > 0.99
 
 
 def test_the_rate_of_temporal_dropout_starts_high_and_falls():

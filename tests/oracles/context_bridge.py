@@ -7,17 +7,18 @@ from torch.nn.functional import conv2d
 
 
 def literal_forward(self, x, state, dropped):
-    weight = torch.cat([self.from_input.weight, self.from_state.weight], 1)
+    (for_r, for_c), (bias_r, bias_c) = self.on_input.weight.chunk(2), self.on_input.bias.chunk(2)
+    for_c = torch.cat([for_c, self.on_state.weight], 1)
     state, outputs = torch.zeros_like(x[0]) if state is None else state, []
     for now, cut in zip(x, dropped, strict=True):
-        both = torch.cat([now.detach() if cut else now, state], 1)
-        state = conv2d(both, weight, self.from_input.bias, padding=1).sigmoid()
-        outputs.append(self.representation(now).relu() * state)
+        state = conv2d(torch.cat([now.detach() if cut else now, state], 1), for_c, bias_c, padding=1).sigmoid()
+        outputs.append(conv2d(now, for_r, bias_r, padding=1).relu() * state)
     return torch.stack(outputs), state
 
 
 def literal(stack):
     twin = copy.deepcopy(stack)
+    twin.halved = False
     for layer in twin.layers:
         layer.forward = literal_forward.__get__(layer)
     return twin

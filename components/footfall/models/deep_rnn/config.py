@@ -13,6 +13,8 @@ class DeepRNNConfig(Config):
     layers: NonNegativeInt = 2
     width: PositiveInt = 32  # channels
     temporal_dropout: float = Field(0.8, ge=0, le=1)  # its rate at the start; it falls to zero
+    # Of the CBMs in training. "auto" takes bfloat16 where the processor has it.
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     learning_rate: PositiveFloat = 3e-3
     patience: PositiveInt = 1000

@@ -87,7 +87,7 @@ class Action(Task):
         for clip, row in enumerate(figure.subplots(6, 6)):
             true = examples.table["label"][chosen[clip]]
             for axes, step in zip(row, np.linspace(0, self.frames - 1, 6).astype(int), strict=True):
-                axes.imshow(inputs["frames"][clip, step].squeeze(2), cmap="gray", vmin=0, vmax=255)
+                axes.imshow(inputs["frames"][clip, step].squeeze(2).numpy(), cmap="gray", vmin=0, vmax=255)
                 name = self.classes[int(said[clip, step])]
                 colour = "#2b8a3e" if name == true else "#c92a2a"
                 axes.set_title(f"{name} {sure[clip, step]:.0%}", fontsize=9, color=colour, parse_math=False)

@@ -88,7 +88,7 @@ class Frames(Task):
         for number, (row, future) in enumerate(zip(figure.subplots(4, 7), both, strict=True)):
             frames = torch.cat([inputs["past"][number // 2, -1:], future])
             for axes, step in zip(row, np.linspace(0, self.horizon, 7).round().astype(int), strict=True):
-                axes.imshow(frames[step].squeeze(2), cmap="gray", vmin=0, vmax=255)
+                axes.imshow(frames[step].squeeze(2).numpy(), cmap="gray", vmin=0, vmax=255)
                 axes.set(xticks=[], yticks=[], title="" if number else f"+{step}" if step else "last seen")
             row[0].set_ylabel("predicted" if number % 2 else "true")
         return {"frames": figure}

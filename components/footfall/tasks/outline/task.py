@@ -90,8 +90,8 @@ class Outline(Task):
             strict=True,
         )
         for axes, index, crop, true, found in shown:
-            axes.imshow(crop, extent=(0, 1, 1, 0))
-            axes.fill(*true.T, fill=False, edgecolor="white", linewidth=1)
+            axes.imshow(crop.numpy(), extent=(0, 1, 1, 0))
+            axes.fill(*true.numpy().T, fill=False, edgecolor="white", linewidth=1)
             axes.plot(
                 *np.append(found, found[:1], axis=0).T, ".-", color="#ff922b", linewidth=1.5, markersize=4
             )
