@@ -128,7 +128,9 @@ def test_cityscapes_masks_are_the_publishers(tmp_path):
         Image.fromarray(np.random.default_rng(seed).integers(0, 255, (40, 100, 3), np.uint8)).save(
             images / f"{frame}_leftImg8bit.png"
         )
-        (annotation := Annotation()).fromJsonText(json.dumps({"imgHeight": 40, "imgWidth": 100, "objects": objects}))
+        (annotation := Annotation()).fromJsonText(
+            json.dumps({"imgHeight": 40, "imgWidth": 100, "objects": objects})
+        )
         drawn = np.asarray(createInstanceImage(annotation, "ids"), np.uint16)
         Image.fromarray(drawn).save(truths / f"{frame}_gtFine_instanceIds.png")
     data = read(

@@ -55,6 +55,13 @@ def test_labels_that_change_mark_intervals(signals):
     ]
 
 
+def test_one_stray_label_does_not_turn_weak_labels_into_intervals(signals):
+    table = two()
+    table.loc[5, "label"] = "walkin"
+    with pytest.raises(DataError, match="changes or is empty within phone/a"):
+        signals(table)
+
+
 def in_si(table):
     return table.assign(**{axis: table[axis] * 9.80665 for axis in ("ax", "ay", "az")})
 

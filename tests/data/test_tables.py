@@ -87,11 +87,29 @@ def in_seconds():
         ),
         (TRACKS.rename(columns={"id": "track_id"}).assign(id=range(200)), {}),
         (
+            TRACKS.assign(
+                id=TRACKS["id"].str.normalize("NFD"),
+                y=TRACKS["y"].astype(str).str.replace("-", "\N{MINUS SIGN}"),
+            ),
+            {},
+        ),
+        (
             TRACKS.assign(x=TRACKS["x"] * 50 + 100, y=TRACKS["y"] * 50),
             {"homography": (1, 0, -100, 0, 1, 0, 0, 0, 50)},
         ),
     ],
-    ids=["cm", "unit in header", "frames", "ms", "timestamps", "clock", "own names", "row ids", "pixels"],
+    ids=[
+        "cm",
+        "unit in header",
+        "frames",
+        "ms",
+        "timestamps",
+        "clock",
+        "own names",
+        "row ids",
+        "typography",
+        "pixels",
+    ],
 )
 def test_other_units_clocks_and_names_give_the_same_tracks(table, options):
     assert read("tracks", saved(table.to_csv(index=False)), **options).hash() == in_seconds().hash()
@@ -140,7 +158,7 @@ def test_what_is_ambiguous_or_wrong_is_named(text, message):
 def test_rows_without_a_position_are_gaps_and_are_mentioned():
     lost = TRACKS.copy()
     lost.loc[40:60, ["x", "y"]] = np.nan
-    data, notes = read_with_notes("tracks", saved(lost.to_csv(index=False)))
+    data, notes = read_with_notes("tracks", saved(lost.to_csv(index=False, na_rep="NA")))
     assert "21 rows have no position, and count as gaps." in notes
     np.testing.assert_allclose(data.xy, in_seconds().xy)
     assert failures(data) == []

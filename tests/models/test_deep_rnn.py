@@ -20,7 +20,9 @@ from support.inputs import read, simulated
 
 def stack(**settings):
     torch.manual_seed(0)
-    return Stack(DeepRNNConfig(**{"width": 4, "precision": "float32"} | settings)), torch.rand(5, 2, 4, 6, 7, requires_grad=True)
+    return Stack(DeepRNNConfig(**{"width": 4, "precision": "float32"} | settings)), torch.rand(
+        5, 2, 4, 6, 7, requires_grad=True
+    )
 
 
 @pytest.mark.parametrize("dropout", [0, 0.5, 1])
@@ -52,7 +54,9 @@ def test_bfloat16_keeps_the_direction_of_the_gradient():
     found = []
     for precision in ("float32", "bfloat16"):
         deep, x = stack(layers=15, precision=precision)
-        found.append(torch.cat([g.flatten() for g in torch.autograd.grad(deep(x)[0].sum(), list(deep.parameters()))]))
+        found.append(
+            torch.cat([g.flatten() for g in torch.autograd.grad(deep(x)[0].sum(), list(deep.parameters()))])
+        )
     assert torch.cosine_similarity(*found, dim=0) > 0.99
 
 

@@ -11,7 +11,9 @@ def literal_forward(self, x, state, dropped):
     for_c = torch.cat([for_c, self.on_state.weight], 1)
     state, outputs = torch.zeros_like(x[0]) if state is None else state, []
     for now, cut in zip(x, dropped, strict=True):
-        state = conv2d(torch.cat([now.detach() if cut else now, state], 1), for_c, bias_c, padding=1).sigmoid()
+        state = conv2d(
+            torch.cat([now.detach() if cut else now, state], 1), for_c, bias_c, padding=1
+        ).sigmoid()
         outputs.append(conv2d(now, for_r, bias_r, padding=1).relu() * state)
     return torch.stack(outputs), state
 

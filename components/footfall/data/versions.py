@@ -57,13 +57,15 @@ def fresh(workspace: Workspace, dataset: str) -> Version | None:
 
 
 def ingest(workspace: Workspace, dataset: str) -> None:
-    with locked(workspace.lock("data")) as lock:
-        if not fresh(workspace, dataset):
+    if not fresh(workspace, dataset):  # Asked first, so that another dataset's long ingest holds up nothing.
+        with locked(workspace.lock("data")) as lock:
             _reproduce(workspace, dataset, lock, "ingest")
 
 
 def validate(workspace: Workspace, dataset: str) -> Version:
     """Accept what was ingested as the current version, or raise BrokenContract."""
+    if version := fresh(workspace, dataset):
+        return version
     with locked(workspace.lock("data")) as lock:
         return fresh(workspace, dataset) or _accept(workspace, dataset, lock)
 

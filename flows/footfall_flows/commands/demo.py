@@ -1,9 +1,9 @@
 """demo: every model through the real flow, on simulated data."""
 
-import logging
 import os
 import shlex
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from shutil import which
 
@@ -15,7 +15,6 @@ from footfall_flows.commands.training import summary
 from footfall_flows.servers import stack
 from footfall_flows.terminal import Result
 
-log = logging.getLogger("footfall")
 PREFIX = "simulated-"
 
 
@@ -28,20 +27,24 @@ def demo(at: Path | None) -> Result:
         workspace = Workspace.at(workspace.root / "footfall-demo")
     workspace.create()
     outcomes = []
-    with stack.using(workspace):
+    configs = sorted(models.catalogue().values(), key=lambda config: config.simulation)
+    # One dataset is simulated and ingested while a model trains on the one before.
+    with stack.using(workspace), ThreadPoolExecutor(1) as background:
+        simulations = dict.fromkeys(config.simulation for config in configs)
+        added = {name: background.submit(_add, workspace, name) for name in simulations}
         from footfall_flows.flows.train import train_flow
 
-        for config in models.catalogue().values():
-            job = Job(model=config.name, dataset=PREFIX + config.simulation, settings=dict(config.demo))
-            if job.dataset not in params.load(workspace).datasets:
-                log.info("Simulating %s.", config.simulation)
-                simulation = plugins.load("simulations", config.simulation, "simulation")
-                source = simulation.write(workspace.root / "sources" / job.dataset)
-                paths = [str(Path(path).relative_to(workspace.root)) for path in source.paths]
-                versions.add(workspace, job.dataset, source.model_copy(update={"paths": paths}))
-            params.add_job(workspace, job)
+        try:
             stack.wait(workspace)
-            outcomes.append(train_flow(job.model, job.dataset, [f"{k}={v}" for k, v in job.settings.items()]))
+            for config in configs:
+                added[config.simulation].result()
+                job = Job(model=config.name, dataset=PREFIX + config.simulation, settings=dict(config.demo))
+                params.add_job(workspace, job)
+                outcomes.append(
+                    train_flow(job.model, job.dataset, [f"{k}={v}" for k, v in job.settings.items()])
+                )
+        finally:
+            background.shutdown(cancel_futures=True)
     program = "footfall" if which("footfall") else os.path.relpath(sys.argv[0])
     command = shlex.join([program, "up", "--workspace", os.path.relpath(workspace.root)])
     return Result(
@@ -49,3 +52,12 @@ def demo(at: Path | None) -> Result:
         f"\n{summary(outcomes)}\n\n"
         f"This data is simulated. To see these runs in Prefect and MLflow, type:\n\n    {command}",
     )
+
+
+def _add(workspace: Workspace, simulation: str) -> None:
+    if (dataset := PREFIX + simulation) not in params.load(workspace).datasets:
+        source = plugins.load("simulations", simulation, "simulation").write(
+            workspace.root / "sources" / dataset
+        )
+        paths = [str(Path(path).relative_to(workspace.root)) for path in source.paths]
+        versions.add(workspace, dataset, source.model_copy(update={"paths": paths}))

@@ -97,5 +97,6 @@ def _close(http: httpx.Client, run: dict[str, Any]) -> None:
 
 def settle(workspace: Workspace) -> None:
     """Before the servers stop: close what is left, and let Prefect write down the last task runs."""
-    reconcile(workspace, timeout=1, nobody_left=True)
-    time.sleep(1.2)
+    if (runs := workspace.lock("runs")).exists():
+        time.sleep(max(0, runs.stat().st_mtime + 1.5 - time.time()))
+        reconcile(workspace, timeout=1, nobody_left=True)

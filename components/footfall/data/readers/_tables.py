@@ -18,6 +18,7 @@ from footfall.errors import DataError, UsageError
 
 PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet")
 HEADER_WITHIN = 50  # lines
+NOTHING = ("na", "n/a", "#n/a", "nan", "null", "none")
 BRACKETS = re.compile(r"[(\[](.*)[)\]]")
 Choose = Callable[[Sequence[str]], dict[str, str]]  # from a header to {our name: its name}
 
@@ -94,9 +95,8 @@ class Table:
                 ours, compute.index(column.is_null(), True).as_py(), "Fill it in, or remove the row."
             )
         codes, values = pd.factorize(column.to_pandas(strings_to_categorical=True))
-        merged, names = pd.factorize(
-            pd.Index(values).astype(str).str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
-        )
+        tidy = pd.Index(values).astype(str).str.normalize("NFKC").str.strip("\0 ")
+        merged, names = pd.factorize(tidy.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True))
         return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], names))
 
     def numbers(self, *ours: str) -> np.ndarray:
@@ -137,9 +137,11 @@ class Table:
         try:
             return np.asarray(column.cast(pa.float64(), safe=False).to_numpy())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            values = pd.to_numeric(column.to_pandas(), errors="coerce")
-            row = int(np.argmax(values.isna() & column.is_valid().to_pandas()))
-            raise self.refuse(ours, row, "It should be a number.") from None
+            text = column.to_pandas().astype(str).str.replace("\N{MINUS SIGN}", "-")
+            values = pd.to_numeric(text, errors="coerce")
+            if (wrong := values.isna() & text.notna() & ~text.str.lower().isin(NOTHING)).any():
+                raise self.refuse(ours, int(wrong.argmax()), "It should be a number.") from None
+            return np.asarray(values, np.float64)
 
 
 def read_table(file: SourceFile, choose: Choose, needs: Callable[[dict[str, str]], list[str]]) -> Table:

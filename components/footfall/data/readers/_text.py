@@ -43,7 +43,7 @@ def numbers(file: SourceFile, columns: Sequence[str]) -> pd.DataFrame:
     if not text.strip():
         return pd.DataFrame(columns=columns, dtype=float)
     try:
-        return pd.DataFrame(np.loadtxt(io.StringIO(text), ndmin=2), columns=columns)
+        return pd.DataFrame(np.loadtxt(io.StringIO(text), ndmin=2, quotechar='"'), columns=columns)
     except ValueError:
         lines = enumerate(text.split("\n"), 1)
         number, line = next(((n, line) for n, line in lines if not _fits(line, len(columns))), (1, text))

@@ -39,7 +39,10 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
 
 def boxes(file: SourceFile) -> tuple[pd.DataFrame, int]:
     """Rows of frame, agent, the box and confidence, counted from 0; and how many were not people."""
-    lines = [line for line in text_of(file).splitlines() if line.strip(", \t")]
+    text = text_of(file).replace('"', "")
+    if ";" in text or "\t" in text:  # A spreadsheet has saved it, and any comma is a decimal one.
+        text = text.translate(str.maketrans(",;\t", ".,,"))
+    lines = [kept for line in text.splitlines() if (kept := line.rstrip(", "))]
     try:
         values = np.loadtxt(io.StringIO("\n".join(lines) or "-"), delimiter=",", ndmin=2)
         frame, agent, left, top, width, height, confidence = values[:, :7].T

@@ -72,8 +72,13 @@ def read(files: list[SourceFile], source: Source) -> Signals:
     fastest = max(resampling.native_rate(rows["time"].to_numpy()) for _, _, rows, _ in parts)
     rate = round(1 / source.step, 6) if source.step else min(RATE, max(1.0, round(fastest)))
     recordings = [_recording(*part, rate) for part in parts]
-    whole = all([stretch[:2] for stretch in r.labelled] == [(0, len(r.samples))] for r in recordings)
-    dense = not whole or "labels" in source.options
+    varied = [r.name for r in recordings if r.labelled and r.labelled[0][:2] != (0, len(r.samples))]
+    if 0 < len(varied) <= len(recordings) / 2 and "labels" not in source.options:
+        raise DataError(
+            f"The label changes or is empty within {varied[0]}, but not in most recordings. Correct it; "
+            "or, if every label holds throughout its rows, give --option labels=dense."
+        )
+    dense = bool(varied) or "labels" in source.options
     where = "throughout its interval" if dense else "somewhere in its recording"
     notes = [f"Channels {', '.join(channels)} at {rate:g} Hz. A label holds {where}."]
     notes += [f"These columns were not used: {', '.join(sorted(others))}."] if others else []

@@ -30,7 +30,9 @@ def _recording(file: SourceFile, source: Source) -> pd.DataFrame:
             track = entry["track"]
             if track.get("prediction_number") is not None:
                 raise DataError(f"{file.name}, line {number} is a prediction, not an observation.")
-            found.append((str(track["p"]), float(track["f"]), float(track["x"]), float(track["y"])))
+            found.append(
+                (str(track["p"]).removesuffix(".0"), float(track["f"]), float(track["x"]), float(track["y"]))
+            )
         except (ValueError, KeyError, TypeError, AttributeError):
             raise DataError(
                 f"{file.name}, line {number}: expected a scene, or a track with f, p, x and y, "

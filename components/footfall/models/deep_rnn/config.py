@@ -70,7 +70,7 @@ class PolygonConfig(DeepRNNConfig):
     spacing: float = Field(4, ge=2)  # cells between the vertices that it is taught
 
     width: PositiveInt = 16
-    epochs: PositiveInt = 14
+    epochs: PositiveInt = 10
     epoch_size: PositiveInt | None = 2000
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 5e-3

@@ -37,10 +37,18 @@ class Bridge(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        context: Any, x: Tensor, first: Tensor | None, on_input: Tensor, bias: Tensor, on_state: Tensor, kept: Tensor
+        context: Any,
+        x: Tensor,
+        first: Tensor | None,
+        on_input: Tensor,
+        bias: Tensor,
+        on_state: Tensor,
+        kept: Tensor,
     ) -> tuple[Tensor, Tensor]:
         x, on_input, on_state = channels_last(x), channels_last(on_input), channels_last(on_state)
-        shown, drive = conv2d(x.flatten(0, 1), on_input, bias, padding=1).unflatten(0, x.shape[:2]).chunk(2, 2)
+        shown, drive = (
+            conv2d(x.flatten(0, 1), on_input, bias, padding=1).unflatten(0, x.shape[:2]).chunk(2, 2)
+        )
         shown, gates, before = channels_last(shown).relu_(), channels_last(drive), first
         for now in gates:
             before = (now if before is None else now.add_(conv2d(before, on_state, padding=1))).sigmoid_()
@@ -51,7 +59,10 @@ class Bridge(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor, carried: Tensor) -> tuple[Tensor | None, ...]:
         x, first, shown, gates, on_input, on_state, kept = context.saved_tensors
         to_shown = torch.ops.aten.threshold_backward(gradient * gates, shown, 0)
-        to_drive, backwards = channels_last(gradient * shown), channels_last(on_state.transpose(0, 1).flip(2, 3))
+        to_drive, backwards = (
+            channels_last(gradient * shown),
+            channels_last(on_state.transpose(0, 1).flip(2, 3)),
+        )
         for step in reversed(range(len(gates))):
             to_drive[step] = torch.ops.aten.sigmoid_backward(to_drive[step] + carried, gates[step])
             if step or first is not None:
@@ -59,12 +70,16 @@ class Bridge(torch.autograd.Function):
         before = gates[:-1] if first is None else torch.cat([first[None], gates[:-1]])
         to_state = torch.zeros_like(on_state)
         if len(before):
-            to_state = conv2d_weight(before.flatten(0, 1), on_state.shape, to_drive[-len(before) :].flatten(0, 1), padding=1)
+            to_state = conv2d_weight(
+                before.flatten(0, 1), on_state.shape, to_drive[-len(before) :].flatten(0, 1), padding=1
+            )
         both = torch.cat([to_shown.movedim(2, 4), to_drive.movedim(2, 4)], 4).movedim(4, 2)
         to_weight = conv2d_weight(x.flatten(0, 1), on_input.shape, both.flatten(0, 1), padding=1)
         to_bias = both.sum((0, 1, 3, 4))
         both[:, :, x.shape[2] :] *= kept[:, None, None, None, None]  # temporal dropout
-        to_x = conv2d(both.flatten(0, 1), channels_last(on_input.transpose(0, 1).flip(2, 3)), padding=1).view_as(x)
+        to_x = conv2d(
+            both.flatten(0, 1), channels_last(on_input.transpose(0, 1).flip(2, 3)), padding=1
+        ).view_as(x)
         return to_x, None if first is None else carried, to_weight, to_bias, to_state, None
 
 
@@ -79,7 +94,9 @@ class ContextBridge(nn.Module):
 
     def forward(self, x: Tensor, state: Tensor | None, dropped: Tensor) -> tuple[Tensor, Tensor]:
         """`dropped` [time] says at which steps temporal dropout acts."""
-        weights = (weight.to(x.dtype) for weight in (self.on_input.weight, self.on_input.bias, self.on_state.weight))  # type: ignore[union-attr]
+        weights = (
+            weight.to(x.dtype) for weight in (self.on_input.weight, self.on_input.bias, self.on_state.weight)
+        )  # type: ignore[union-attr]
         bridge: Callable[..., tuple[Tensor, Tensor]] = Bridge.apply
         return bridge(x, state, *weights, ~dropped)
 
@@ -112,7 +129,9 @@ class Stack(nn.Module):
     def __init__(self, config: DeepRNNConfig) -> None:
         super().__init__()
         cell, self.first_rate = ContextBridge if config.cell == "cbm" else ConvLSTM, config.temporal_dropout
-        self.halved = config.cell == "cbm" and {"auto": None, "float32": False, "bfloat16": True}[config.precision]
+        self.halved = (
+            config.cell == "cbm" and {"auto": None, "float32": False, "bfloat16": True}[config.precision]
+        )
         self.layers = nn.ModuleList(cell(config.width) for _ in range(config.layers))
 
     def forward(

@@ -148,11 +148,16 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
             inputs.get("given", vertices.clone()),
             torch.ones_like(choice, dtype=torch.bool),
         )
+        everyone = torch.arange(len(choice), device=choice.device)
         for number in range(MOST_VERTICES):
             going &= (choice != END) | (given[:, number] >= 0)
             choice = choice.clamp(max=END - 1)
             proposed[:, number] = torch.where(going, choice, -1)
-            choice = inputs["snap"].gather(1, choice[:, None])[:, 0] if "snap" in inputs else choice
+            if "onward" in inputs:
+                before = vertices[:, number - 1].clamp(min=0) if number else choice
+                choice = torch.where(
+                    inputs["acceptable"][everyone, choice], choice, inputs["onward"][everyone, before]
+                )
             vertices[:, number] = torch.where(
                 going, torch.where(given[:, number] >= 0, given[:, number], choice), -1
             )

@@ -11,7 +11,7 @@ class SignalConfig(Config):
     simulation = "wearable"
     demo: ClassVar[Mapping[str, Any]] = {"epochs": 5, "batch_size": 12}
 
-    width: PositiveInt = 48
+    width: PositiveInt = 32
     rotation: NonNegativeFloat = 10  # Training signals are turned by about this many degrees,
     heading: NonNegativeFloat = 180  # weakly labelled ones by this many more round the vertical,
     scale: float = Field(1.25, ge=1)  # their swing is scaled by up to this factor,
@@ -29,9 +29,10 @@ class SignalConfig(Config):
 class AttentionConfig(SignalConfig):
     name = "attention-har"
     network = "attention:RecurrentAttention"
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {"glimpse": 128}}
 
     coarse: int = Field(64, ge=2)  # bins in the coarse view of a recording of the usual length
-    glimpse: int = Field(128, ge=16)  # samples
+    glimpse: int = Field(208, ge=16)  # samples
     glimpses: PositiveInt = 4
     reward: Literal["single", "multi"] = "multi"
     policy: Literal["learned", "random"] = "learned"
@@ -42,7 +43,6 @@ class CNNConfig(SignalConfig):
     name = "cnn-har"
     network = "rivals:CNN"
 
-    width: PositiveInt = 32
     epochs: PositiveInt = 30
 
 
@@ -50,5 +50,4 @@ class DeepConvLSTMConfig(SignalConfig):
     name = "deep-conv-lstm"
     network = "rivals:DeepConvLSTM"
 
-    width: PositiveInt = 32
     epochs: PositiveInt = 15

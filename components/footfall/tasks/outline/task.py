@@ -16,6 +16,7 @@ from footfall.tasks.outline import answers
 from footfall.tasks.outline.objects import GRID, Objects, cells_of, points_of
 
 TOLERANCE = 2  # cells that a simulated annotator lets a vertex lie from the outline
+STRIDE = 4
 
 
 def polygons(outputs: Tensors) -> list[Points]:
@@ -27,12 +28,15 @@ def polygons(outputs: Tensors) -> list[Points]:
     )
 
 
-def annotator(outline: Tensor) -> Tensor:
-    """[objects, cells]: each cell itself if it is near enough to the outline, else the outline's nearest."""
-    cells = torch.arange(GRID * GRID)
-    centres = torch.tensor(points_of(cells), dtype=torch.float32).expand(len(outline), -1, -1)
+def annotator(outline: Tensor) -> Tensors:
+    """A vertex that strays is put a stride further along the outline than the one before it."""
+    centres = torch.tensor(points_of(torch.arange(GRID * GRID)), dtype=torch.float32).expand(
+        len(outline), -1, -1
+    )
     distance, nearest = torch.cdist(centres, outline).min(2)
-    return torch.where(distance * GRID <= TOLERANCE, cells, cells_of(outline).gather(1, nearest))
+    stride = (STRIDE / GRID / outline.diff(dim=1).norm(dim=2).mean(1, keepdim=True)).round().long()
+    onward = cells_of(outline).gather(1, (nearest + stride) % outline.shape[1])
+    return {"acceptable": distance * GRID <= TOLERANCE, "onward": onward}
 
 
 class Outline(Task):
@@ -56,7 +60,7 @@ class Outline(Task):
             outputs = predict(inputs)
             found = {"iou": list(map(examples.iou, indices, polygons(outputs)))}
             if not brief and "vertices" in outputs:
-                helped = predict(inputs | {"snap": annotator(targets["outline"])})
+                helped = predict(inputs | annotator(targets["outline"]))
                 found["clicks"] = (helped["vertices"] != helped["proposed"]).sum(1).tolist()
                 found["iou_with_clicks"] = list(map(examples.iou, indices, polygons(helped)))
             parts.append(pd.DataFrame(found, dtype=float))
