@@ -35,6 +35,9 @@ class Config(Record):
     clip: PositiveFloat = 1.0  # the largest norm of a gradient
     average: float = Field(0.0, ge=0, lt=1)  # decay of a moving average of the weights; 0 keeps none
     monitor: Literal["metric", "loss"] = "metric"  # what early stopping watches on validation
+    tolerance: NonNegativeFloat = (
+        0.0  # A later epoch within this of the best counts as better: validation is noisy.
+    )
     patience: PositiveInt = 10  # epochs
     budget: Duration | None = None
     seed: NonNegativeInt = 0

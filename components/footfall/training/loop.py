@@ -130,8 +130,9 @@ def _validate(state: State, validation: Examples, device: torch.device) -> None:
         score = point["val_loss"] = float(np.average(losses, weights=sizes))
     progress.curves.append({name: float(value) for name, value in point.items()})
     progress.losses = []
-    if _finite(score, "The validation score", state) <= progress.best_score:
-        progress.best_score, progress.best_epoch = score, len(progress.curves)
+    progress.best_score = min(progress.best_score, _finite(score, "The validation score", state))
+    if score <= progress.best_score + config.tolerance:
+        progress.best_epoch = len(progress.curves)
         progress.best = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
 
 

@@ -53,6 +53,6 @@ def _masks(file: SourceFile, width: int, height: int) -> Iterator[tuple[str, np.
         raise DataError(f"{file.name} cannot be decoded as an image.") from None
     if ids.shape != (height, width) or ids.itemsize < 2:
         raise DataError(f"{file.name} is not a 16-bit mask of its image's size. Was it converted?")
-    for instance in np.flatnonzero(np.bincount(ids.ravel())):
+    for instance in np.flatnonzero(np.bincount(ids.ravel())).tolist():
         if instance // 1000 in CLASSES:
             yield CLASSES[instance // 1000], ids == instance

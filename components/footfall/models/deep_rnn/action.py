@@ -28,6 +28,8 @@ class ActionRNN(Network[ActionConfig, Action]):
             nn.Linear(features, len(task.classes)),
         )
         self.dropout = nn.Dropout2d(0.5 if self.backbone else 0)
+        if self.backbone:  # Training then starts from the frames' own evidence, and adds what time shows.
+            nn.init.zeros_(self.from_stack.weight)
         self.register_buffer("centre", torch.zeros(features, 1, 1))
         self.register_buffer("spread", torch.ones(()))
 
@@ -49,8 +51,10 @@ class ActionRNN(Network[ActionConfig, Action]):
         """Each frame's own [clips, time, classes]. With no layers, they come from that frame alone."""
         features = self.dropout(self.features(frames.transpose(0, 1).flatten(0, 1)))
         top, states = self.stack(self.embed(features).unflatten(0, (-1, len(frames))), states, progress)
-        logits = self.from_stack(torch.cat([top.mean((3, 4)), top.amax((3, 4))], 2))
-        return (logits + self.from_frame(features.mean((2, 3))).view_as(logits)).transpose(0, 1), states
+        logits = self.from_frame(features.mean((2, 3))).unflatten(0, top.shape[:2])
+        if self.config.layers:
+            logits = logits + self.from_stack(torch.cat([top.mean((3, 4)), top.amax((3, 4))], 2))
+        return logits.transpose(0, 1), states
 
     def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
         clips, shared = neighbouring_clips(inputs["frames"], self.config.clip_length, self.config.overlap)

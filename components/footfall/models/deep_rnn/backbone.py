@@ -76,7 +76,7 @@ class ResNet(nn.Module):
         """From [pictures, height, width, channels], bytes, to each stage's [pictures, channels, rows, columns]."""
         keys = [digest(picture.tobytes()) for picture in pictures.cpu().numpy()]
         new = {key: index for index, key in enumerate(keys) if key not in self.places}
-        fresh = {}
+        fresh: dict[int, np.ndarray] = {}
         for first in range(0, len(new), 16):
             fresh |= dict(
                 zip(

@@ -46,6 +46,7 @@ class ActionConfig(DeepRNNConfig):
     epochs: PositiveInt = 16
     batch_size: PositiveInt = 16
     weight_decay: NonNegativeFloat = 0.05
+    tolerance: NonNegativeFloat = 0.15
 
 
 class PolygonConfig(DeepRNNConfig):
@@ -97,6 +98,6 @@ class FramesConfig(DeepRNNConfig):
     patch: int = Field(64, ge=16)  # pixels along the side of a training crop
     gradient_weight: NonNegativeFloat = 1.0  # of the gradient-difference loss
 
-    epochs: PositiveInt = 10
+    epochs: PositiveInt = 6
     epoch_size: PositiveInt | None = 400
     batch_size: PositiveInt = 4

@@ -22,7 +22,7 @@ from footfall.models.deep_rnn.config import DeepRNNConfig
 def over_time(layer: nn.Module, sequence: Tensor) -> Tensor:
     """All steps in one call."""
     output: Tensor = layer(sequence.flatten(0, 1).contiguous(memory_format=torch.channels_last))
-    return output.unflatten(0, sequence.shape[:2])
+    return output.view(*sequence.shape[:2], *output.shape[1:])
 
 
 def channels_last(tensor: Tensor) -> Tensor:
@@ -94,9 +94,7 @@ class ContextBridge(nn.Module):
 
     def forward(self, x: Tensor, state: Tensor | None, dropped: Tensor) -> tuple[Tensor, Tensor]:
         """`dropped` [time] says at which steps temporal dropout acts."""
-        weights = (
-            weight.to(x.dtype) for weight in (self.on_input.weight, self.on_input.bias, self.on_state.weight)
-        )  # type: ignore[union-attr]
+        weights = (weight.to(x.dtype) for weight in (*self.on_input.parameters(), self.on_state.weight))
         bridge: Callable[..., tuple[Tensor, Tensor]] = Bridge.apply
         return bridge(x, state, *weights, ~dropped)
 
@@ -122,7 +120,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
 class Stack(nn.Module):

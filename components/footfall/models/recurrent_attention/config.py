@@ -12,17 +12,19 @@ class SignalConfig(Config):
     demo: ClassVar[Mapping[str, Any]] = {"epochs": 5, "batch_size": 12}
 
     width: PositiveInt = 32
-    rotation: NonNegativeFloat = 10  # Training signals are turned by about this many degrees,
+    rotation: NonNegativeFloat = 15  # Training signals are turned by about this many degrees,
     heading: NonNegativeFloat = 180  # weakly labelled ones by this many more round the vertical,
-    scale: float = Field(1.25, ge=1)  # their swing is scaled by up to this factor,
-    tempo: float = Field(1.15, ge=1)  # and their speed by up to this one.
+    mirror: float = Field(0.5, ge=0, le=1)  # and this share of those is seen as from the other pocket;
+    scale: float = Field(1.5, ge=1)  # their swing is scaled by up to this factor,
+    tempo: float = Field(1.2, ge=1)  # and their speed by up to this one.
 
-    epochs: PositiveInt = 40
+    epochs: PositiveInt = 32
     epoch_size: PositiveInt | None = 2400
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 3e-3
-    weight_decay: NonNegativeFloat = 0.05
+    weight_decay: NonNegativeFloat = 0.3
     average: float = Field(0.99, ge=0, lt=1)
+    tolerance: NonNegativeFloat = 0.05
     patience: PositiveInt = 40
 
 

@@ -45,15 +45,25 @@ class SignalNetwork(Network[C, Activity]):
             spin = (
                 torch.randn(count, 3, 3, device=signal.device) * math.radians(self.config.rotation) / 6**0.5
             )
+            mirror = torch.eye(3, device=signal.device)
             if not self.task.dense and (pulls := vectors(self.task.channels, "acc")):
                 down = torch.nn.functional.normalize(signal[:, pulls[-1] : pulls[-1] + 3].mean(2))
                 angle = torch.randn(count, 1, 1, device=signal.device) * math.radians(self.config.heading)
                 spin = spin + angle / 2 * torch.linalg.cross(
                     down[:, None], torch.eye(3, device=signal.device)[None]
                 )
+                side = torch.linalg.cross(down, torch.randn_like(down)) * (
+                    torch.rand_like(angle[:, 0]) < self.config.mirror
+                )
+                side = torch.nn.functional.normalize(side)
+                mirror = mirror - 2 * side[:, :, None] * side[:, None]
             turn = torch.eye(channels, device=signal.device).repeat(count, 1, 1)
             for first in vectors(self.task.channels):
-                turn[:, first : first + 3, first : first + 3] = torch.linalg.matrix_exp(spin - spin.mT)
+                # A rate of turning is an axial vector: a mirror reverses it too.
+                sign = mirror.det()[..., None, None] if "gyro" in self.task.channels[first] else 1
+                turn[:, first : first + 3, first : first + 3] = (
+                    torch.linalg.matrix_exp(spin - spin.mT) @ mirror * sign
+                )
             centre = signal.mean(2, keepdim=True)
             scale = self.config.scale ** (2 * torch.rand(count, 1, 1, device=signal.device) - 1)
             signal = turn @ torch.lerp(centre, signal, scale)
