@@ -7,10 +7,13 @@ import torch
 
 from footfall import models
 from footfall.data.pictures import encode
+from footfall.errors import FootfallError
 from footfall.models._network import build
+from footfall.models.deep_rnn.backbone import ResNet
 from footfall.models.deep_rnn.config import DeepRNNConfig
 from footfall.models.deep_rnn.context_bridge import Stack
 from footfall.models.deep_rnn.overlap import incoherence, neighbouring_clips
+from footfall.registry.stored import StoredModel
 from footfall.tasks.outline.task import Outline
 from footfall.training.evaluation import evaluate
 from footfall.training.trial import Trial
@@ -123,3 +126,16 @@ def test_an_outline_goes_on_from_corrected_vertices_and_exports(tmp_path):
         "a_gtFine_polygons.json",
         [[60, 12], [72, 15]],
     )
+
+
+def test_the_backbone_caches_its_features_and_travels_with_the_model(tmp_path, monkeypatch):
+    try:
+        trial = Trial.prepare(models.find("cbm-action")(), {}, simulated("motion"))
+    except FootfallError as error:
+        pytest.skip(str(error))
+    network, probe = trial.network, trial.network.task.probe(trial.test)
+    StoredModel(network, network.task, {}).save(tmp_path, probe)
+    monkeypatch.setattr(ResNet, "fetch", None)
+    answer = StoredModel.load(tmp_path).predict(probe)
+    monkeypatch.setattr(ResNet, "compute", None)
+    pd.testing.assert_frame_equal(network.task.answer(probe, network.infer), answer)

@@ -27,7 +27,6 @@ class ActionConfig(DeepRNNConfig):
     simulation = "motion"
     demo: ClassVar[Settings] = {
         "backbone": "none",
-        "layers": 2,
         "width": 16,
         "epochs": 12,
         "batch_size": 8,
@@ -42,8 +41,7 @@ class ActionConfig(DeepRNNConfig):
     overlap: float = Field(0.25, ge=0, lt=1)
     coherence: NonNegativeFloat = 0.8  # lambda
 
-    layers: NonNegativeInt = 4
-    epochs: PositiveInt = 16
+    epochs: PositiveInt = 8
     batch_size: PositiveInt = 16
     weight_decay: NonNegativeFloat = 0.05
     tolerance: NonNegativeFloat = 0.15
