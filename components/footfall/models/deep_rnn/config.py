@@ -28,7 +28,7 @@ class ActionConfig(DeepRNNConfig):
     demo: ClassVar[Settings] = {
         "backbone": "none",
         "width": 16,
-        "epochs": 12,
+        "epochs": 24,
         "batch_size": 8,
         "learning_rate": 0.01,
     }
