@@ -40,6 +40,11 @@ def test_a_corrupt_video_is_named_and_set_aside_until_there_are_too_many(tmp_pat
         read("clips", tmp_path)
 
 
+def test_an_archive_of_loose_videos_labels_them_by_its_name(tmp_path):
+    archive = shutil.make_archive(tmp_path / "wave", "zip", videos(tmp_path / "loose", ["a.mp4"]))
+    assert read("clips", archive).table["label"].tolist() == ["wave"]
+
+
 def test_ucf101_is_split_by_source_video_as_published(tmp_path):
     names = [f"HandstandPushups/v_HandStandPushups_g{g:02d}_c0{c}.avi" for g in (7, 8, 10) for c in (1, 2)]
     clips = read("ucf101", videos(tmp_path, names))

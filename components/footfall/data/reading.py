@@ -70,7 +70,9 @@ def _opened(
     if depth == NESTING:
         raise DataError(f"{file.name} lies more than {NESTING} archives deep. Unpack it yourself.")
     allowance = allowance or archives.Allowance.of(file.path)
-    archives.unpack(file.path, folder := Path(mkdtemp(dir=scratch)), allowance)
+    # Named after the archive, since a reader may take a label from a file's folder.
+    folder = Path(mkdtemp(dir=scratch), file.path.name.partition(".")[0] or "archive")
+    archives.unpack(file.path, folder, allowance)
     for inner in inventory.walk(folder):
         single = inner.name == file.path.stem
         prefix = PurePosixPath(file.name).parent if top or single else PurePosixPath(file.name)
