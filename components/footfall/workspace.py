@@ -1,11 +1,12 @@
 """A workspace: the folder that holds a team's settings, data versions, runs and models."""
 
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from footfall.errors import UsageError
+from footfall.errors import FULL_DISK, FootfallError, UsageError
 from footfall.files import write_text
 
 TEMPLATES = {
@@ -15,6 +16,7 @@ TEMPLATES = {
     "dvc.yaml": "dvc.yaml",
     "params.yaml": "params.yaml",  # last, since it marks the workspace as whole
 }
+LEAST_FREE = 8 * 2**20  # bytes
 VARIABLE = "FOOTFALL_WORKSPACE"
 
 
@@ -71,6 +73,11 @@ class Workspace:
             folder.mkdir(mode=0o700, exist_ok=True)
             write_text(folder / ".gitignore", "*\n")
         return folder
+
+    def require_room(self) -> None:
+        """SQLite cannot even record a failure on a full disk, and its servers then only say to try again."""
+        if shutil.disk_usage(self.root).free < LEAST_FREE:
+            raise FootfallError(FULL_DISK)
 
     def lock(self, name: str) -> Path:
         return self.state / "locks" / name

@@ -6,9 +6,10 @@ import sys
 import pytest
 
 from footfall import params
-from footfall.errors import UsageError
+from footfall.errors import FootfallError, UsageError
 from footfall.workspace import Workspace
 from footfall_flows.commands import data
+from footfall_flows.servers import stack
 from support.commands import footfall
 
 RUN = ["run", "social-lstm", "--dataset", "hall"]
@@ -38,6 +39,13 @@ def test_init_leaves_another_projects_files_alone(tmp_path):
     (tmp_path / "dvc.yaml").write_text("stages: {}")
     assert "belongs to another project" in footfall(Workspace(tmp_path), "init", status=2)
     assert [file.name for file in tmp_path.iterdir()] == ["dvc.yaml"]
+
+
+def test_no_server_starts_on_a_full_disk(workspace, monkeypatch):
+    monkeypatch.setattr("footfall.workspace.LEAST_FREE", float("inf"))
+    with pytest.raises(FootfallError, match="disk is full"), stack.using(workspace):
+        pass
+    assert not stack.running(workspace)
 
 
 def test_a_new_workspace_has_a_status_without_servers(workspace):

@@ -79,6 +79,7 @@ def point_clients_at(workspace: Workspace) -> None:
             "PREFECT_API_URL": f"{links.prefect}/api",
             "PREFECT_API_AUTH_STRING": password(workspace),
             "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
+            "PREFECT_CLIENT_MAX_RETRIES": "2",  # Five take a minute a call. A restarting server needs none.
             "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
             "PREFECT_LOGGING_EXTRA_LOGGERS": "footfall",
             "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",  # Prefect's own lines go to its UI.

@@ -27,11 +27,15 @@ def running(workspace: Workspace) -> bool:
 @contextmanager
 def using(workspace: Workspace, ports: Mapping[str, int] = {}) -> Iterator[Links]:
     """The servers' addresses, at once. Do the slow imports while they start, and then `wait`."""
+    workspace.require_room()
     try:
         with locked(workspace.lock("users"), shared=True):
             ensure(workspace, ports)
             point_clients_at(workspace)
             yield Links.of(workspace)
+    except Exception:
+        workspace.require_room()  # If the disk has filled meanwhile, that is the cause.
+        raise
     finally:
         while running(workspace) and not in_use(workspace):
             time.sleep(0.05)
