@@ -168,7 +168,7 @@ def test_a_run_from_the_form_shows_its_verdict_and_compares_in_mlflow(up, tmp_pa
         page.get_by_role("checkbox").first.check()
         page.get_by_role("button", name="Compare").click()
         expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible()
-        expect(page.get_by_text("min_ade", exact=True).last).to_be_attached()
+        expect(page.get_by_role("link", name="ade", exact=True).first).to_be_attached()
     assert outside == []
 
 
