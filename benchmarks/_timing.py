@@ -18,7 +18,7 @@ def race(*rivals, rounds=7):
 def training_step(network, inputs, targets):
     def step():
         network.zero_grad()
-        network.train().loss(inputs, targets, 0.5).backward()
+        network.train().loss(*network.augment(inputs, targets), 0.5).backward()
 
     return step
 

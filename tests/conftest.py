@@ -3,15 +3,27 @@ import shutil
 import uuid
 
 import pytest
-from hypothesis import settings
 
 from footfall import environment
 
 environment.prepare()
 os.environ["OMP_NUM_THREADS"] = "1"  # The suite runs a worker a core.
 os.environ.pop("FOOTFALL_WORKSPACE", None)
-settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
-settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    if config.option.markexpr != "gpu":
+        from hypothesis import settings
+
+        settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+        settings.load_profile("quick")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A bare GPU machine could not even import the other tests."""
+    if config.option.markexpr == "gpu" and collection_path.suffix == ".py":
+        return collection_path.parent.name != "gpu"
+    return None
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """A job is a model, a dataset and settings. Its fingerprint says whether it has been done before."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from pydantic import Field
@@ -41,12 +41,16 @@ class Job(Record):
     model: str
     dataset: str
     settings: dict[str, Any] = Field(default_factory=dict)  # Keys that begin with `task.` go to the task.
+    trials: int = Field(default=0, ge=0, le=1000)  # With any, it is a sweep.
 
     @classmethod
-    def typed(cls, model: str, dataset: str, pairs: Iterable[str], budget: str | None = None) -> Self:
+    def typed(
+        cls, model: str, dataset: str, pairs: Iterable[str], budget: str | None = None, trials: int = 0
+    ) -> Self:
         """From a command line or a form."""
-        job = cls(
-            model=model, dataset=dataset, settings=assignments(pairs) | ({"budget": budget} if budget else {})
+        settings = assignments(pairs) | ({"budget": budget} if budget else {})
+        job = cls.parse(
+            {"model": model, "dataset": dataset, "settings": settings, "trials": trials}, "The job"
         )
         job.config()
         return job
@@ -59,6 +63,9 @@ class Job(Record):
     def name(self) -> str:
         """The registered model whose champion this job challenges."""
         return f"{self.dataset}-{self.task}"
+
+    def with_settings(self, more: Mapping[str, Any]) -> Self:
+        return self.model_copy(update={"settings": {**self.settings, **more}})
 
     def config(self) -> models.Config:
         own = {key: value for key, value in self.settings.items() if not key.startswith(TASK_PREFIX)}
@@ -79,8 +86,9 @@ class Job(Record):
             tasks.module_of(self.task),
             "footfall.training.trial",
         )
+        searched = [self.trials, sorted(self.settings)] if self.trials else []
         return Fingerprint(
             data=data_hash,
-            settings=short_hash([self.model, config.model_dump(), self.task_settings()]),
+            settings=short_hash([self.model, config.model_dump(), self.task_settings(), *searched]),
             code=sources.fingerprint(*code),
         )

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, field_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from footfall.cluster import Cluster
 from footfall.data.source import Source
 from footfall.durations import Duration
 from footfall.errors import UsageError
@@ -82,6 +83,7 @@ class Params(Record):
     format: Literal[1]
     nightly: Night = Field(default_factory=Night)
     gate: Rules = Field(default_factory=Rules)
+    cluster: Cluster | None = None
     datasets: dict[Annotated[str, AfterValidator(dataset_name)], Source]
 
     def source(self, dataset: str) -> Source:

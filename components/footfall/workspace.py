@@ -2,12 +2,13 @@
 
 import os
 import shutil
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from footfall.errors import FULL_DISK, FootfallError, UsageError
-from footfall.files import write_text
+from footfall.files import locked, write_text
 
 TEMPLATES = {
     ".dvc/config": "dvc-config",
@@ -74,6 +75,12 @@ class Workspace:
             write_text(folder / ".gitignore", "*\n")
         return folder
 
+    @property
+    def scratch(self) -> Path:
+        """For temporary files. The system's folder may be in memory."""
+        (folder := self.state / "scratch").mkdir(exist_ok=True)
+        return folder
+
     def require_room(self) -> None:
         """SQLite cannot even record a failure on a full disk, and its servers then only say to try again."""
         if shutil.disk_usage(self.root).free < LEAST_FREE:
@@ -81,6 +88,10 @@ class Workspace:
 
     def lock(self, name: str) -> Path:
         return self.state / "locks" / name
+
+    def busy(self) -> AbstractContextManager[object]:
+        """Held by whatever reads data or keeps scratch files, so that `gc` frees nothing from under it."""
+        return locked(self.lock("busy"), shared=True)
 
     def dataset(self, name: str) -> Path:
         """DVC's outputs for a dataset."""

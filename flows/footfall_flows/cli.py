@@ -12,6 +12,8 @@ from typing import Any
 from footfall import environment
 from footfall.errors import FootfallError, explained
 
+REPEATED: dict[str, Any] = {"action": "append", "default": []}
+
 
 def parser() -> argparse.ArgumentParser:
     anywhere = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
@@ -33,19 +35,12 @@ def parser() -> argparse.ArgumentParser:
         add = command(name, target, does)
         add("model", help="such as social-lstm")
         add("--dataset", required=True, metavar="NAME")
-        add(
-            "--set",
-            dest="settings",
-            action="append",
-            default=[],
-            metavar="KEY=VALUE",
-            help="a setting; repeatable",
-        )
+        add("--set", dest="settings", **REPEATED, metavar="KEY=VALUE", help="a setting; repeatable")
         add("--budget", metavar="TIME", help="the longest that training may take, such as 5m")
         return add
 
-    def champion_command(name: str, does: str) -> Any:
-        add = command(name, f"champions:{name}", does)
+    def champion_command(name: str, does: str, module: str = "champions") -> Any:
+        add = command(name, f"{module}:{name}", does)
         add("name", help="a registered model, such as ethucy-forecast")
         return add
 
@@ -65,29 +60,17 @@ def parser() -> argparse.ArgumentParser:
         metavar="PATH",
         help="files, folders or archives; none downloads a public one",
     )
-    add("--format", help="such as ethucy")
-    add("--fps", type=float, help="frame numbers a second")
-    add("--unit", help="of positions (m, cm, mm, ft, px) or accelerations (g, m/s2)")
-    add("--homography", type=Path, metavar="FILE", help="the 3x3 matrix from pixels (x, y, 1) to metres")
-    add("--scale", type=float, metavar="METRES", help="to a pixel, in place of a homography")
-    add("--columns", action="append", default=[], metavar="OURS=YOURS,...", help="such as id=Tag,x=East")
-    add("--step", type=float, metavar="SECONDS", help="the step to resample to")
-    add("--split-by", choices=["time", "recording"], help="what an independent group is")
-    add(
-        "--option",
-        dest="options",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="one that the format has",
-    )
+    reading_options(add)
     add("--replace", action="store_true", help="forget the dataset's earlier paths and options")
     command("list", "data:listing", "show the datasets, with their versions and terms", data_commands)
     command("remove", "data:remove", "stop following a dataset; its models stay", data_commands)("name")
 
-    add = job_command("run", "training:run", "train a model, and promote it if it is shown to be better")
-    add("--force", action="store_true", help="train even if nothing has changed")
-    add("--nightly", action="store_true", help="also add this job to every night")
+    run = job_command("run", "training:run", "train a model, and promote it if it is shown to be better")
+    sweep = job_command("sweep", "training:run", "search for settings on validation, then run the best")
+    sweep("--trials", type=count, default=20, metavar="N", help="default: 20")
+    for add in (run, sweep):
+        add("--force", action="store_true", help="train even if nothing has changed")
+        add("--nightly", action="store_true", help="also add this job to every night")
     command("retrain", "training:retrain", "run tonight's flow now")
     add = job_command(
         "benchmark", "benchmark:benchmark", "score a model by the literature's protocol; never promotes"
@@ -100,18 +83,72 @@ def parser() -> argparse.ArgumentParser:
         help="report the median of this many; default: the task's",
     )
 
+    add = champion_command("predict", "ask the champion, or NAME@VERSION, about raw files", "answers")
+    add("paths", nargs="+", type=Path, metavar="PATH", help="read like the dataset's, unless options differ")
+    add("--out", required=True, type=Path, metavar="FILE", help=".csv, .parquet or .json")
+    add(
+        "--plot",
+        nargs="?",
+        const=True,
+        type=Path,
+        metavar="FILE",
+        help="draw it; default: a .png beside --out",
+    )
+    add("--set", dest="settings", **REPEATED, metavar="KEY=VALUE", help="what to ask, such as samples=5")
+    reading_options(add)
+    add = champion_command("serve", "answer over HTTP, following promotions and rollbacks", "answers")
+    add("--port", type=int, help="default: 8000, or any free one")
+
     add = command("up", "up:up", "start both UIs, the deployments and the schedule")
     add("--prefect-port", type=int, metavar="PORT")
     add("--mlflow-port", type=int, metavar="PORT")
+    add = command("worker", "worker:worker", "take a cluster's jobs on this machine")
+    add("--queue", choices=["cpu", "gpu"], default="cpu", help="default: cpu")
+    add("--limit", type=count, metavar="N", help="jobs at once; default: one, or one a GPU")
     command("status", "champions:status", "show the champions, the last night and the next")
     champion_command("history", "show every decision about a champion")
     champion_command("rollback", "go back to the previous champion")(
         "--reason", default="", help="for the history"
     )
     add = champion_command("promote", "make a version champion without the gate")
-    add("version", type=lambda text: int(text.removeprefix("v")))
+    add("version", type=version)
     add("--reason", required=True, help="for the history")
+    add = champion_command(
+        "reproduce", "retrain a version on its own data, and report the difference", "upkeep"
+    )
+    add("version", type=version)
+    add = command("gc", "upkeep:gc", "show what old models, data and checkpoints could be freed")
+    add("--yes", action="store_true", help="free them")
+    add(
+        "--keep",
+        type=count,
+        default=2,
+        metavar="N",
+        help="newest versions to keep beside champions; default: 2",
+    )
     return top
+
+
+def reading_options(add: Any) -> None:
+    add("--format", help="such as tracks")
+    add("--fps", type=float, help="frame numbers a second")
+    add("--unit", help="of positions (m, cm, mm, ft, px) or accelerations (g, m/s2)")
+    add("--homography", type=Path, metavar="FILE", help="the 3x3 matrix from pixels (x, y, 1) to metres")
+    add("--scale", type=float, metavar="METRES", help="to a pixel, in place of a homography")
+    add("--columns", **REPEATED, metavar="OURS=YOURS,...", help="such as id=Tag,x=East")
+    add("--step", type=float, metavar="SECONDS", help="the step to resample to")
+    add("--split-by", choices=["time", "recording"], help="what an independent group is")
+    add("--option", dest="options", **REPEATED, metavar="KEY=VALUE", help="one that the format has")
+
+
+def version(text: str) -> int:
+    return int(text.removeprefix("v"))
+
+
+def count(text: str) -> int:
+    if not 0 <= int(text) <= 1000:
+        raise argparse.ArgumentTypeError("it takes 0 to 1000")
+    return int(text)
 
 
 class StandardError(logging.Handler):

@@ -10,17 +10,19 @@ from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
-from footfall import models, params
+from footfall import cluster, models, params
 from footfall.errors import FootfallError
 from footfall.registry.client import Registry
 from footfall.workspace import Workspace
+from footfall_flows import workers
 from footfall_flows.flows.ingest import ingest_flow
 from footfall_flows.flows.nightly import nightly_flow
+from footfall_flows.flows.predict import predict_flow
 from footfall_flows.flows.rollback import rollback_flow
-from footfall_flows.flows.train import train_flow
+from footfall_flows.flows.train import sweep_flow, train_flow
 from footfall_flows.servers.links import Links
 
-FLOWS: list[Flow[Any, Any]] = [ingest_flow, train_flow, nightly_flow, rollback_flow]
+FLOWS: list[Flow[Any, Any]] = [ingest_flow, train_flow, sweep_flow, nightly_flow, predict_flow, rollback_flow]
 REFRESH_SECONDS = 3
 AT_ONCE = 4  # flow runs
 
@@ -48,6 +50,8 @@ async def serve(workspace: Workspace) -> None:
     # Not pausing on shutdown keeps the runs that are scheduled, so that a missed night is made up for.
     runner, served = Runner("footfall", limit=AT_ONCE, prefetch_seconds=0, pause_on_shutdown=False), None
     registry, polling = Registry(Links.of(workspace).mlflow, workspace), None
+    if shared := cluster.of(workspace):
+        await workers.provide(shared)
     while polling is None or not polling.done():
         try:
             settings = params.load(workspace)
@@ -60,8 +64,8 @@ async def serve(workspace: Workspace) -> None:
         except FootfallError as error:
             logging.warning("The deployments stay as they were: %s", error)
         polling = polling or (asyncio.create_task(runner.start()) if served else None)
-        await asyncio.wait([polling], timeout=REFRESH_SECONDS) if polling else await asyncio.sleep(
-            REFRESH_SECONDS
+        await (
+            asyncio.wait([polling], timeout=REFRESH_SECONDS) if polling else asyncio.sleep(REFRESH_SECONDS)
         )
     polling.result()
 

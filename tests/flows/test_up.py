@@ -46,7 +46,7 @@ class Up:
             assert line, self.greeting
         self.links = Links.of(self.workspace)
         self.registry = Registry(self.links.mlflow, self.workspace)
-        eventually(lambda: len(self.deployments()) >= 4)
+        eventually(lambda: len(self.deployments()) >= 6)
 
     def deployments(self):
         return {

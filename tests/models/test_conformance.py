@@ -12,9 +12,9 @@ from footfall.models._network import build
 from footfall.registry.stored import StoredModel
 from footfall.training import loop
 from footfall.training.evaluation import evaluate, seeded
-from footfall.training.trial import Trial
 from support import falsified
 from support.inputs import simulated
+from support.trials import fresh
 
 pytestmark = pytest.mark.parametrize(
     "name", [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in models.catalogue()]
@@ -36,8 +36,7 @@ class Few:
 
 @cache
 def trained(name):
-    kind = models.find(name)
-    trial = Trial.prepare(kind.resolve(kind.demo), {}, simulated(kind.simulation))
+    trial = fresh(name)
     return trial, trial.fit()
 
 

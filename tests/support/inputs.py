@@ -11,7 +11,7 @@ import pytest
 from footfall import plugins
 from footfall.data import reading
 from footfall.data.kinds.tracks.assembly import assemble
-from footfall.data.source import Source
+from footfall.data.source import Asked, Source
 from footfall.workspace import Workspace
 
 REAL = Path(os.environ.get("FOOTFALL_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
@@ -33,10 +33,20 @@ def read(format, *paths, **options):
     return read_with_notes(format, *paths, **options)[0]
 
 
+def asked(format, *paths, **options):
+    source = Asked(format=format, paths=[str(path) for path in paths], **options)
+    return reading.read(Workspace(Path(SCRATCH.name)), source, Path(SCRATCH.name))[0]
+
+
+@cache
+def simulation(name):
+    """Its source, and the folder of its files."""
+    return plugins.load("simulations", name, "simulation").write(folder := Path(SCRATCH.name, name)), folder
+
+
 @cache
 def simulated(name):
-    source = plugins.load("simulations", name, "simulation").write(Path(SCRATCH.name, name))
-    return reading.read(Workspace(Path(SCRATCH.name)), source, Path(SCRATCH.name))[0]
+    return reading.read(Workspace(Path(SCRATCH.name)), simulation(name)[0], Path(SCRATCH.name))[0]
 
 
 @cache

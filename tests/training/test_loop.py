@@ -14,7 +14,7 @@ def trial(data=None, **settings):
 
 
 def test_a_nan_loss_fails_with_the_step_and_a_remedy():
-    with pytest.raises(FootfallError, match=r"became (nan|inf) at step \d+.*learning_rate"):
+    with pytest.raises(FootfallError, match=r"became (nan|inf) by step \d+.*learning_rate"):
         trial(learning_rate=1e38, schedule="constant").fit()
 
 

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -59,11 +60,19 @@ def address(folder: Path) -> str:
     return hashlib.md5(listing.encode(), usedforsecurity=False).hexdigest()
 
 
+def _cached(workspace: Workspace, name: str) -> Path:
+    return workspace.root / ".dvc/cache/files/md5" / name[:2] / name[2:]
+
+
+def cached_files(workspace: Workspace, address: str) -> list[Path]:
+    listing = _cached(workspace, f"{address}.dir")
+    entries = json.loads(listing.read_bytes()) if listing.exists() else []
+    return [file for entry in entries if (file := _cached(workspace, entry["md5"])).exists()]
+
+
 def evict_damaged(workspace: Workspace, address: str) -> bool:
     """Delete those cached files of a folder that no longer match their names. True if the cache lacks any."""
-
-    def cached(name: str) -> Path:
-        return workspace.root / ".dvc/cache/files/md5" / name[:2] / name[2:]
+    cached = partial(_cached, workspace)
 
     def lost(name: str) -> bool:
         if cached(name).exists() and md5(cached(name)) != name.removesuffix(".dir"):

@@ -1,7 +1,7 @@
 """Where a dataset comes from, and how its files are to be read."""
 
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, PositiveFloat
 
@@ -13,6 +13,8 @@ Unit = Literal["m", "cm", "mm", "ft", "px", "g", "m/s2"]
 class Source(Record):
     """A dataset's entry in params.yaml. What is left out takes the format's default."""
 
+    asking: ClassVar[bool] = False
+
     format: str
     paths: list[str] = Field(min_length=1)
     fps: PositiveFloat | None = None  # frame numbers a second
@@ -22,6 +24,12 @@ class Source(Record):
     split_by: Literal["time", "recording"] | None = None
     columns: dict[str, str] = Field(default_factory=dict)
     options: dict[str, Any] = Field(default_factory=dict)  # those that one format alone has
+
+
+class Asked(Source):
+    """Files that a model is asked about. They need no labels, and tracks keep their own times."""
+
+    asking = True
 
 
 class SourceFile(NamedTuple):

@@ -25,18 +25,17 @@ def scan(workspace: Workspace, dataset: str) -> None:
 def ingest(workspace: Workspace, dataset: str) -> None:
     from footfall.data.reading import read
 
-    scratch = workspace.state / "scratch" / dataset
+    scratch = workspace.scratch / dataset
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
-    tempfile.tempdir = str(scratch)  # Decoded video goes there, and the system's folder may be in memory.
+    tempfile.tempdir = str(scratch)  # for decoded video
     try:
         data, notes = read(workspace, params.load(workspace).source(dataset), scratch)
         data.save(scratch / "content")
         shutil.rmtree(workspace.dataset(dataset) / "content", ignore_errors=True)
         shutil.move(scratch / "content", workspace.dataset(dataset) / "content")
-        write_text(
-            workspace.dataset(dataset) / "notes.json", json.dumps({"notes": notes, "settled": data.settled})
-        )
+        told = {"notes": notes, "settled": data.settled, "implied": data.implied()}
+        write_text(workspace.dataset(dataset) / "notes.json", json.dumps(told))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

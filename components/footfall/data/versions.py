@@ -11,8 +11,8 @@ from typing import IO, Any
 
 from ruamel.yaml import YAML
 
-from footfall import params
-from footfall.data import dvc, inventory, kinds, stages
+from footfall import cluster, params
+from footfall.data import dvc, inventory, kinds, remote, stages
 from footfall.data.findings import BrokenContract, Finding
 from footfall.data.source import Source
 from footfall.errors import DataError
@@ -32,6 +32,7 @@ class Version(Record):
     groups: int
     added: datetime
     inventory: str  # a hash of the sources as they were last read
+    implied: dict[str, Any]  # options that `predict` defaults to
     notes: list[str]
     findings: list[Finding]
 
@@ -45,8 +46,10 @@ def current(workspace: Workspace, dataset: str) -> Version | None:
 def kept(workspace: Workspace, dataset: str) -> list[dict[str, Any]]:
     """What the stubs say of each version, oldest first."""
     stubs = workspace.versions(dataset).glob("*.dvc")
-    found = [{"address": stub.stem, **YAML(typ="safe").load(stub)["meta"]} for stub in stubs]
-    return sorted(found, key=lambda version: str(version["added"]))
+    found = [{"address": stub.stem, **YAML(typ="safe").load(stub).get("meta", {})} for stub in stubs]
+    return sorted(
+        (version for version in found if "added" in version), key=lambda version: str(version["added"])
+    )
 
 
 def fresh(workspace: Workspace, dataset: str) -> Version | None:
@@ -117,21 +120,48 @@ def _accept(workspace: Workspace, dataset: str, lock: IO[str]) -> Version:
         address=dvc.address(outputs / "content"),
         added=datetime.now(UTC),
         inventory=short_hash(taken),
+        implied=told["implied"],
         notes=told["notes"],
         findings=findings(),
         **{key: manifest[key] for key in ("kind", "hash", "rows", "groups")},
     )
-    # The stub keeps this version safe from `dvc gc`, and `dvc push` sends it. JSON is YAML.
-    stub = workspace.versions(dataset) / f"{version.address}.dvc"
-    if not stub.exists():
-        out = {"md5": f"{version.address}.dir", "hash": "md5", "path": version.address}
-        meta = version.model_dump(mode="json", include={"hash", "rows", "groups", "added"})
-        meta["bytes"] = sum(file.stat().st_size for file in (outputs / "content").rglob("*"))
-        write_text(stub, json.dumps({"outs": [out], "meta": meta}, indent=1))
+    stub = _pin(workspace, version, outputs / "content")
     with suppress(OSError):  # Where this snapshot exists, or links cannot be made, `snapshot` sees to it.
         shutil.copytree(outputs / "content", stub.with_suffix(""), copy_function=os.link)
+    if shared := cluster.of(workspace):
+        remote.push(workspace, shared, lock, dataset)
     write_text(workspace.versions(dataset) / "current.json", version.model_dump_json(indent=1))
     return version
+
+
+def _pin(workspace: Workspace, version: Version, content: Path) -> Path:
+    meta = version.model_dump(mode="json", include={"hash", "rows", "groups", "added"})
+    meta["bytes"] = sum(file.stat().st_size for file in content.rglob("*"))
+    return _stub(workspace, version.dataset, version.address, meta)
+
+
+def _stub(workspace: Workspace, dataset: str, address: str, meta: dict[str, Any]) -> Path:
+    """It keeps a version safe from `dvc gc`, and `dvc push` sends it. JSON is YAML."""
+    stub = workspace.versions(dataset) / f"{address}.dvc"
+    if not stub.exists() or (meta and not YAML(typ="safe").load(stub).get("meta")):
+        out = {"md5": f"{address}.dir", "hash": "md5", "path": address}
+        write_text(stub, json.dumps({"outs": [out], "meta": meta}, indent=1))
+    return stub
+
+
+def share(workspace: Workspace, dataset: str) -> None:
+    """See that the cluster has the versions from before there was one."""
+    if shared := cluster.of(workspace):
+        with locked(workspace.lock("data")) as lock:
+            remote.push(workspace, shared, lock, dataset)
+
+
+def forget(workspace: Workspace, dataset: str, address: str) -> None:
+    """Unpin a version, so that `dvc gc` frees it."""
+    if (version := current(workspace, dataset)) and version.address == address:
+        (workspace.versions(dataset) / "current.json").unlink()
+    shutil.rmtree(workspace.versions(dataset) / address, ignore_errors=True)
+    (workspace.versions(dataset) / f"{address}.dvc").unlink()
 
 
 def snapshot(workspace: Workspace, dataset: str, address: str) -> Path:
@@ -143,15 +173,20 @@ def snapshot(workspace: Workspace, dataset: str, address: str) -> Path:
         if dvc.address(folder) == address:
             return folder
         shutil.rmtree(folder, ignore_errors=True)
+        stub = f"data/versions/{dataset}/{address}.dvc"
+        if dvc.evict_damaged(workspace, address) and (shared := cluster.of(workspace)):
+            _stub(workspace, dataset, address, {})
+            remote.fetch(workspace, shared, lock, stub)
         if not dvc.evict_damaged(workspace, address):
-            dvc.call(workspace, lock, "checkout", "--force", f"data/versions/{dataset}/{address}.dvc")
+            _stub(workspace, dataset, address, {})
+            dvc.call(workspace, lock, "checkout", "--force", stub)
             return folder
         if (version := current(workspace, dataset)) and version.address == address:
             shutil.rmtree(workspace.dataset(dataset), ignore_errors=True)
             stale = version.model_copy(update={"inventory": ""})
             write_text(workspace.versions(dataset) / "current.json", stale.model_dump_json(indent=1))
     raise DataError(
-        f"Version {address} of {dataset} is missing from DVC's cache, or damaged there. Restore it with "
+        f"Version {address} of {dataset} was freed by `footfall gc`, or is damaged in DVC's cache. Restore it with "
         "`dvc pull`. The current version is also rebuilt from its sources when you run this again."
     )
 

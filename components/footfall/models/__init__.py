@@ -3,14 +3,24 @@
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from footfall import plugins
 from footfall.durations import Duration
 from footfall.errors import UsageError
 from footfall.records import Record
+
+
+class Around(NamedTuple):
+    """A sweep's range: from a setting's value over this factor, to its value times it."""
+
+    factor: float
+
+
+Settings = Mapping[str, Any]
+Space = Mapping[str, Around | tuple[Any, ...]]  # A tuple lists choices.
 
 
 class Config(Record):
@@ -19,14 +29,14 @@ class Config(Record):
     name: ClassVar[str]
     task: ClassVar[str]
     network: ClassVar[str]  # "module:Class", beside the config
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    presets: ClassVar[Mapping[str, Settings]] = {}
+    space: ClassVar[Space] = {}  # what a sweep searches, beside the learning rate
+    capturable: ClassVar[bool] = False  # whether its loss never waits for the device, given a padded batch
     simulation: ClassVar[str]  # what the demo and the conformance tests train it on,
-    demo: ClassVar[Mapping[str, Any]] = {}  # and with which settings
+    demo: ClassVar[Settings] = {}  # and with which settings
 
     epochs: PositiveInt = 30
-    epoch_size: PositiveInt | None = (
-        None  # the most examples that an epoch draws, so that large data ends too
-    )
+    epoch_size: PositiveInt | None = None  # the most examples that an epoch draws
     batch_size: PositiveInt = 32
     optimizer: Literal["adamw", "rmsprop"] = "adamw"
     learning_rate: PositiveFloat = 1e-3
@@ -35,14 +45,23 @@ class Config(Record):
     clip: PositiveFloat = 1.0  # the largest norm of a gradient
     average: float = Field(0.0, ge=0, lt=1)  # decay of a moving average of the weights; 0 keeps none
     monitor: Literal["metric", "loss"] = "metric"  # what early stopping watches on validation
-    tolerance: NonNegativeFloat = (
-        0.0  # A later epoch within this of the best counts as better: validation is noisy.
-    )
+    tolerance: NonNegativeFloat = 0.0  # A later epoch within this of the best counts as better.
     patience: PositiveInt = 10  # epochs
     budget: Duration | None = None
     seed: NonNegativeInt = 0
     warm_start: bool = False  # from the champion's weights, where they fit
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    accumulate: PositiveInt = 1  # pieces that a batch is cut into, to fit in memory
+    processes: int = Field(1, ge=1, le=64)  # that share each batch, a GPU each
+    capture: bool = False  # steps as CUDA graphs
+
+    @model_validator(mode="after")
+    def _can_capture(self) -> Self:
+        if self.capture and not (self.capturable and self.processes == 1):
+            raise ValueError(
+                "capture needs processes=1" if self.capturable else f"{self.name} cannot be captured"
+            )
+        return self
 
     @classmethod
     def resolve(cls, settings: Mapping[str, Any]) -> Self:

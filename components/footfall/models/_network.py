@@ -12,6 +12,7 @@ from footfall.tasks import Examples, Task, Tensors
 
 C = TypeVar("C", bound=Config, covariant=True)
 T = TypeVar("T", bound=Task, covariant=True)
+Share = float | Tensor  # A captured step has it as a tensor, since it would keep a number for good.
 
 
 class Network(nn.Module, ABC, Generic[C, T]):
@@ -22,9 +23,13 @@ class Network(nn.Module, ABC, Generic[C, T]):
     def adapt(self, examples: Examples) -> None:
         """Fill normalisation buffers from the training examples, once, before the first step."""
 
+    def augment(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
+        """A training batch, changed at random on the CPU. What changes a shape belongs here, and not in `loss`."""
+        return inputs, targets
+
     @abstractmethod
-    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
-        """A scalar. `progress` runs from 0 to 1 over training. Augment here, when `self.training`."""
+    def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
+        """A scalar. `progress` runs from 0 to 1 over training."""
 
     @abstractmethod
     def predict(self, inputs: Tensors) -> Tensors:
@@ -38,6 +43,10 @@ class Network(nn.Module, ABC, Generic[C, T]):
 
 
 def moved(tensors: Tensors, device: torch.device) -> Tensors:
+    if device.type == "cuda":  # From pinned memory, a copy does not hold up the host.
+        return {
+            name: t.contiguous().pin_memory().to(device, non_blocking=True) for name, t in tensors.items()
+        }
     return {name: tensor.to(device) for name, tensor in tensors.items()}
 
 

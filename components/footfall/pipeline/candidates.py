@@ -2,16 +2,20 @@
 
 import json
 import logging
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+
 from footfall.data import versions
 from footfall.data.versions import Version
 from footfall.jobs import Job
+from footfall.models import Settings
+from footfall.pipeline import work
+from footfall.records import short_hash
 from footfall.registry import cards, packaging
-from footfall.registry.client import Provenance, Registered, Registry
+from footfall.registry.client import Provenance, Recipe, Registered, Registry
 from footfall.registry.runs import Run
 from footfall.registry.stored import BrokenModel, StoredModel
 from footfall.tasks import Scores
@@ -38,6 +42,7 @@ class Candidate:
     data: Version
     run: Run
     folder: Path
+    recipe: Recipe
     training: str  # how it went, in a sentence
 
 
@@ -49,20 +54,22 @@ class Evaluation:
 
 
 def train(
-    registry: Registry, job: Job, version: Version, run: Run, time_left: float, watch: Watcher
+    registry: Registry,
+    job: Job,
+    version: Version,
+    run: Run,
+    time_left: float,
+    watch: Watcher,
+    chosen: Settings,
 ) -> Candidate:
+    """`chosen` are the settings that the job's sweep found, if it has one."""
     data = versions.load(registry.workspace, job.dataset, version.address)
-    trial = Trial.prepare(job.config(), job.task_settings(), data)
+    trial = Trial.prepare(job.with_settings(chosen).config(), job.task_settings(), data)
     network, fingerprint = trial.network, job.fingerprint(version.hash)
     learned = data.groups[data.groups["split"] != "test"]
     seen = {"groups": list(learned.index), "digests": list(learned["digest"])}
     parent = _warm_start(registry, job, trial, seen) if network.config.warm_start else None
 
-    home = work_folder(registry, job)
-    folder = home / f"{fingerprint}-{parent or 'cold'}"
-    for stale in home.glob("*"):  # Checkpoints on older data or code will never be resumed.
-        if stale != folder:
-            shutil.rmtree(stale)
     question = {f"task.{key}": value for key, value in network.task.summary().items()}
     origin = {"data_hash": version.hash, "code_fingerprint": fingerprint.code, "warm_started_from": parent}
     run.log(
@@ -83,8 +90,14 @@ def train(
             logged, logged_at = len(progress.curves), progress.seconds
         watch(progress, total)
 
-    fit = trial.fit(checkpoint=folder / "checkpoint.pt", time_left=time_left, watch=follow)
-    figures = {"training_seconds": fit.seconds, "steps": fit.steps, "resumed_at_step": fit.resumed_at}
+    attempt = short_hash([str(fingerprint), parent, chosen])
+    with work.resumable(registry.workspace, job, attempt, follow) as options:
+        fit, folder = trial.fit(time_left=time_left, **options), options["checkpoint"].parent
+    figures = {
+        "training_seconds": fit.seconds,
+        "steps": fit.steps,
+        "resumed_at_step": fit.resumed_at,
+    } | fit.usage
     run.log(
         curves=fit.curves[logged:], metrics=figures, tags={"device": fit.device, "stopped_by": fit.stopped_by}
     )
@@ -95,11 +108,14 @@ def train(
         f"Trained{start} on {fit.device} {STOPS[fit.stopped_by]}{resumed}: {fit.steps} steps in {fit.seconds:.0f} s. "
         f"Epoch {fit.best_epoch} of {len(fit.curves)} validated best."
     )
-    return Candidate(job, version, run, folder / "model", training)
-
-
-def work_folder(registry: Registry, job: Job) -> Path:
-    return registry.workspace.state / "work" / job.key()
+    recipe = Recipe(
+        settings=job.with_settings(chosen).settings,
+        steps=fit.steps,
+        threads=torch.get_num_threads(),
+        device=fit.device,
+        parent=parent,
+    )
+    return Candidate(job, version, run, folder / "model", recipe, training)
 
 
 def _warm_start(registry: Registry, job: Job, trial: Trial, seen: dict[str, list[str]]) -> int | None:
@@ -145,6 +161,7 @@ def assess(registry: Registry, candidate: Candidate) -> Evaluation:
         job=job.key(),
         fingerprint=fingerprint,
         address=version.address,
+        recipe=candidate.recipe,
         metric=task.metric,
         metrics=packaging.finite(scores.means()),
         baseline=packaging.finite(baseline.means()),
@@ -157,5 +174,5 @@ def assess(registry: Registry, candidate: Candidate) -> Evaluation:
 def register(registry: Registry, candidate: Candidate, evaluation: Evaluation) -> Registered:
     source = packaging.log(candidate.folder, candidate.run.id)
     entry = registry.register(candidate.job.name, source, candidate.run.id, evaluation.provenance)
-    shutil.rmtree(work_folder(registry, candidate.job))
+    work.clear(registry.workspace, candidate.job)
     return entry

@@ -15,7 +15,7 @@ MOST = 200_000  # values of a feature, evenly spread, are enough
 
 def describe(registry: Registry, job: Job, data: Version) -> tuple[list[str], list[Drifted]]:
     """What has changed since this job last ran, and the drift from the champion's training data."""
-    earlier = registry.tagged(job.name, "job", job.key()) or registry.tagged(job.name, "model", job.model)
+    earlier = registry.versions(job.name, job=job.key()) or registry.versions(job.name, model=job.model)
     if earlier and earlier[0].provenance:
         then, now = earlier[0].provenance.fingerprint.model_dump(), job.fingerprint(data.hash).model_dump()
         changed = " and ".join(part for part in now if now[part] != then[part]) or "nothing"

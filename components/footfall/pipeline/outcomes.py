@@ -55,7 +55,14 @@ class Outcome(Record):
 
 def registered(registry: Registry, job: Job, data: Version) -> Registered | None:
     """The version that this very job has made already."""
-    return next(iter(registry.tagged(job.name, "fingerprint", str(job.fingerprint(data.hash)))), None)
+    return next(iter(registry.versions(job.name, fingerprint=str(job.fingerprint(data.hash)))), None)
+
+
+def judged(registry: Registry, job: Job, data: Version) -> Outcome | None:
+    """What the gate made of this job's newest version."""
+    entry = registered(registry, job, data)
+    event = entry and history.read(registry, job.name).decision(entry.version)
+    return Outcome.of(entry, event.decision, event.reason) if entry and event else None
 
 
 def unchanged(registry: Registry, job: Job, data: Version) -> Outcome | None:

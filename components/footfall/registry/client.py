@@ -1,6 +1,8 @@
 """MLflow's model registry over its REST API. Importing mlflow takes longer than a whole quiet night."""
 
 import json
+import os
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -12,6 +14,17 @@ from footfall.records import Record
 from footfall.workspace import Workspace
 
 ALIAS = "champion"
+USER = "footfall"
+
+
+class Recipe(Record):
+    """What it takes to train a version again, beside its data and stored settings."""
+
+    settings: dict[str, Any]  # the job's, with those that its sweep chose
+    steps: int
+    threads: int
+    device: str
+    parent: int | None  # whose weights it began from
 
 
 class Provenance(Record):
@@ -22,6 +35,7 @@ class Provenance(Record):
     job: str
     fingerprint: Fingerprint
     address: str  # of its data, in DVC
+    recipe: Recipe
     metric: str  # the one that decides
     metrics: dict[str, float | None]
     baseline: dict[str, float | None]
@@ -35,21 +49,34 @@ class Registered(Record):
     name: str
     version: int
     run: str
+    tags: dict[str, str]
     provenance: Provenance | None  # None for a version that something else registered
 
 
+def connect(url: str, timeout: float = 120, password: str | None = None) -> httpx.Client:
+    """A client of one of our servers. MLflow has a password only on a cluster."""
+    password = password or os.environ.get("MLFLOW_TRACKING_PASSWORD")
+    return httpx.Client(
+        base_url=url,
+        auth=(USER, password) if password else None,
+        timeout=timeout,
+        trust_env=url.startswith("https"),  # for a team's own certificates
+        verify=url.startswith("https"),  # Loading certificates costs more than a call does.
+    )
+
+
 class Registry:
-    def __init__(self, url: str, workspace: Workspace) -> None:
+    def __init__(self, url: str, workspace: Workspace, timeout: float = 120) -> None:
         self.url, self.workspace = url, workspace
-        secure = url.startswith("https")  # Loading certificates costs more than a call does.
-        self._http = httpx.Client(
-            base_url=f"{url}/api/2.0/mlflow/", timeout=120, trust_env=False, verify=secure
-        )
+        self.http = connect(url, timeout)
 
     def call(self, method: str, path: str, **fields: Any) -> dict[str, Any]:
         """What does not exist, or exists already, comes back as an empty answer."""
         try:
-            response = self._http.request(method, path, **{"params" if method == "GET" else "json": fields})  # type: ignore[arg-type]
+            given: Any = {"params" if method == "GET" else "json": fields}
+            response = self.http.request(method, f"/api/2.0/mlflow/{path}", **given)
+            if response.status_code == httpx.codes.UNAUTHORIZED:
+                raise UsageError(f"MLflow at {self.url} refused FOOTFALL_PASSWORD.")
             answer: dict[str, Any] = response.json()
         except (httpx.HTTPError, json.JSONDecodeError) as error:
             raise FootfallError(f"MLflow at {self.url} did not answer ({error!r}). Try again.") from error
@@ -60,13 +87,18 @@ class Registry:
             raise FootfallError(f"MLflow refused {path}: {answer.get('message', '')[:300]}")
         return answer
 
-    def _search(self, what: str, **fields: Any) -> Iterator[dict[str, Any]]:
+    def _search(self, what: str, method: str = "GET", **fields: Any) -> Iterator[dict[str, Any]]:
         while True:
-            page = self.call("GET", f"{what}/search", max_results=1000, **fields)
+            page = self.call(method, f"{what}/search", max_results=1000, **fields)
             yield from page.get(what.replace("-", "_"), [])
             if not page.get("next_page_token"):
                 return
             fields["page_token"] = page["next_page_token"]
+
+    def runs(self, experiments: list[str], condition: str) -> list[tuple[str, dict[str, str]]]:
+        """The id and tags of each."""
+        found = self._search("runs", "POST", experiment_ids=experiments, filter=condition)
+        return [(run["info"]["run_id"], _tags(run["data"])) for run in found]
 
     def names(self) -> list[str]:
         return sorted(model["name"] for model in self._search("registered-models"))
@@ -85,18 +117,46 @@ class Registry:
     def champion(self, name: str) -> int | None:
         return self.state(name)[0]
 
+    def aliased(self, name: str) -> set[int]:
+        model = self.call("GET", "registered-models/get", name=name)["registered_model"]
+        return {int(alias["version"]) for alias in model.get("aliases", [])}
+
+    def location(self, name: str, version: int) -> str:
+        """Of a version's files."""
+        self.version(name, version)
+        return str(
+            self.call("GET", "model-versions/get-download-uri", name=name, version=version)["artifact_uri"]
+        )
+
     def has(self, name: str, version: int) -> bool:
         return bool(self.call("GET", "model-versions/get", name=name, version=version))
 
     def version(self, name: str, version: int) -> Registered:
         found = self.call("GET", "model-versions/get", name=name, version=version)
         if not found:
+            self.require(name)
             raise UsageError(f"{name} has no version {version}. See `footfall history {name}`.")
         return _registered(found["model_version"])
 
-    def tagged(self, name: str, tag: str, value: str) -> list[Registered]:
-        """Newest first. All three arguments are names or hashes that need no quoting."""
-        found = self._search("model-versions", filter=f"name = '{name}' AND tags.{tag} = '{value}'")
+    def resolve(self, reference: str) -> Registered:
+        """`NAME` is its champion, and `NAME@3` its third version."""
+        name, _, wanted = reference.partition("@")
+        if not re.fullmatch(rf"(v?\d{{1,9}}|{ALIAS})?", wanted):
+            raise UsageError(f"{reference!r} is not NAME, or NAME@ and a version's number.")
+        version = self.champion(name) if wanted in ("", ALIAS) else int(wanted.removeprefix("v"))
+        if version is None:
+            self.require(name)
+            raise UsageError(f"{name} has no champion. See why with `footfall history {name}`.")
+        return self.version(name, version)
+
+    def versions(self, name: str, **tags: str) -> list[Registered]:
+        """Newest first. The tags' values are names or hashes that need no quoting."""
+        if not re.fullmatch(r"[\w-]+", name):  # Footfall gives no such name.
+            return []
+        condition = " AND ".join(
+            [f"name = '{name}'", *(f"tags.{tag} = '{value}'" for tag, value in tags.items())]
+        )
+        found = self._search("model-versions", filter=condition)
         return sorted(map(_registered, found), key=lambda registered: -registered.version)
 
     def register(self, name: str, source: str, run: str, provenance: Provenance) -> Registered:
@@ -117,5 +177,6 @@ def _registered(found: Mapping[str, Any]) -> Registered:
         name=found["name"],
         version=found["version"],
         run=found.get("run_id", ""),
+        tags=_tags(found),
         provenance=Provenance.model_validate_json(told) if told else None,
     )

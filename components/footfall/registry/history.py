@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
+from urllib.parse import quote
 
 from pydantic import Field
 
-from footfall.files import locked
+from footfall import locks
 from footfall.records import Record
 from footfall.registry.client import ALIAS, Registry
 
@@ -27,6 +28,10 @@ class Event(Record):
     figures: dict[str, float] = Field(default_factory=dict)
     attempt: int = 0  # on its holdout; 0 where no test was made
     holdout: list[str] = Field(default_factory=list)  # on a first attempt, the sketch of that holdout
+
+    @property
+    def decision(self) -> str:
+        return "rejected" if self.action == "rejected" else "promoted"
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,10 @@ class History:
         """The latest first."""
         earlier = (reign.version for reign in reversed(self.reigns()))
         return [version for version in earlier if version and version != self.champion()]
+
+    def crowned(self) -> set[int]:
+        """Every version that has ever been champion."""
+        return {event.version for event in self.events if event.version and event.action != "rejected"}
 
     def rolled_back(self) -> set[int]:
         return {event.previous for event in self.events if event.action == "rollback" and event.previous}
@@ -83,7 +92,7 @@ def read(registry: Registry, name: str) -> History:
 @contextmanager
 def deciding(registry: Registry, name: str) -> Iterator[History]:
     """The right to decide on a champion. Aliases have no compare-and-set, so decisions take turns."""
-    with locked(registry.workspace.lock(f"champion-{name}")):
+    with locks.held(registry.workspace, f"champion-{quote(name, safe='')}"):
         _finish(registry, name)
         champion, tags = registry.state(name)
         if (believed := _parse(tags).champion()) != champion:

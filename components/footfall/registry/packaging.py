@@ -12,16 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import mlflow
 import numpy as np
 import torch
-from mlflow.models import Model, ModelSignature
-from mlflow.types import ParamSchema, ParamSpec
+from ruamel.yaml import YAML
 
 from footfall import sources, tasks
-from footfall.errors import FootfallError
+from footfall.registry import artifacts
 from footfall.registry.client import Registry
 from footfall.registry.stored import BrokenModel, StoredModel
 from footfall.training import devices
@@ -31,6 +28,10 @@ TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 
 def log(folder: Path, run: str) -> str:
     """Upload a stored model to a run, and return its address there."""
+    import mlflow  # Loading a model does without it, and starts sooner.
+    from mlflow.models import ModelSignature
+    from mlflow.types import ParamSchema, ParamSpec
+
     stored = StoredModel.load(folder)
     config = stored.network.config
     modules = (
@@ -49,9 +50,8 @@ def log(folder: Path, run: str) -> str:
             copy.write_bytes(
                 re.sub(rb"(?m)^(\s*from )footfall\b", rb"\1" + package.encode(), file.read_bytes())
             )
-        warnings.filterwarnings(
-            "ignore", ".*input example was not provided"
-        )  # Ours is checked on every load.
+        # Our own example is checked on every load.
+        warnings.filterwarnings("ignore", ".*input example was not provided")
         mlflow.pyfunc.save_model(
             path=Path(scratch, "model"),
             loader_module=f"{package}.registry.stored",
@@ -72,35 +72,33 @@ def fetched(registry: Registry, name: str, version: int) -> Iterator[StoredModel
 
     BrokenModel means that the fault is the model's. A server or a disk that fails raises something else.
     """
-    source = registry.call("GET", "model-versions/get-download-uri", name=name, version=version)[
-        "artifact_uri"
-    ]
-    (scratch := registry.workspace.state / "scratch").mkdir(exist_ok=True)
-    with TemporaryDirectory(dir=scratch) as download:
+    with downloaded(registry, name, version) as root, opened(root, name, version) as model:
+        yield model
+
+
+@contextmanager
+def downloaded(registry: Registry, name: str, version: int) -> Iterator[Path]:
+    source = registry.location(name, version)
+    with TemporaryDirectory(dir=registry.workspace.scratch) as folder:
+        if not artifacts.download(registry, source, Path(folder)):
+            raise BrokenModel(f"v{version} of {name} does not load: its files are gone, or were freed by gc.")
+        yield Path(folder)
+
+
+@contextmanager
+def opened(root: Path, name: str, version: int) -> Iterator[StoredModel]:
+    with _importable(root / "code"):
         try:
-            root = Path(
-                mlflow.artifacts.download_artifacts(source, dst_path=download, tracking_uri=registry.url)
-            )
-        except mlflow.MlflowException as error:
-            if mlflow.artifacts.list_artifacts(source, tracking_uri=registry.url):
-                raise FootfallError(f"v{version} of {name} could not be downloaded: {error}") from error
-            raise BrokenModel(f"v{version} of {name} does not load: its files are gone.") from error
-        with _importable(root / "code"):
-            try:
-                model = _load(root)
-            except (MemoryError, torch.OutOfMemoryError):
-                raise
-            except Exception as error:
-                cause = f"{type(error).__name__}: {error}".replace(str(root), "").rstrip(".")
-                raise BrokenModel(f"v{version} of {name} does not load ({cause}).") from error
-            yield model.to(devices.choose("auto"))
-
-
-def _load(root: Path) -> StoredModel:
-    flavor = Model.load(root).flavors["python_function"]
-    own: Any = importlib.import_module(flavor["loader_module"])._load_pyfunc(root / flavor["data"])
-    task = tasks.find(own.task.name)(**own.task.model_dump())
-    return StoredModel(own.network, task, own.seen).checked(root / flavor["data"])
+            flavor = YAML(typ="safe").load(root / "MLmodel")["flavors"]["python_function"]
+            own = importlib.import_module(flavor["loader_module"]).StoredModel.load(root / flavor["data"])
+            task = tasks.find(own.task.name)(**own.task.model_dump())
+            model = StoredModel(own.network, task, own.seen).checked(root / flavor["data"])
+        except (MemoryError, torch.OutOfMemoryError):
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}".replace(str(root), "").rstrip(".")
+            raise BrokenModel(f"v{version} of {name} does not load ({cause}).") from error
+        yield model.to(devices.choose("auto"))
 
 
 @contextmanager

@@ -85,7 +85,7 @@ def _hear(
 def _rolled_back_twin(registry: Registry, entry: Registered, past: History) -> int | None:
     if not entry.provenance or not past.rolled_back():
         return None
-    twins = registry.tagged(entry.name, "fingerprint", str(entry.provenance.fingerprint))
+    twins = registry.versions(entry.name, fingerprint=str(entry.provenance.fingerprint))
     return next((twin.version for twin in twins if twin.version in past.rolled_back()), None)
 
 
@@ -116,7 +116,6 @@ def roll_back(registry: Registry, name: str, reason: str = "") -> Event:
 def _crown(registry: Registry, name: str, event: Event) -> Event:
     """Even by force, only a version that loads becomes champion."""
     assert event.version is not None
-    registry.version(name, event.version)
     with packaging.fetched(registry, name, event.version):
         history.record(registry, name, event)
     return event

@@ -15,8 +15,9 @@ import torch
 from safetensors.torch import load_file, save
 
 from footfall import models, tasks
-from footfall.errors import FootfallError
+from footfall.errors import DataError, FootfallError, UsageError
 from footfall.models._network import Network, build
+from footfall.training import devices
 from footfall.training.evaluation import seeded
 
 FORMAT = 1
@@ -34,9 +35,20 @@ class StoredModel:
 
     def predict(self, model_input: Any, params: Mapping[str, Any] | None = None) -> pd.DataFrame:
         """The same input always gets the same answer. The argument names are MLflow's."""
+        usual, options = self.task.answer_options, params or {}
+        for key, value in options.items():
+            if key not in usual:
+                raise UsageError(f"This model has no setting {key!r}. It has: {', '.join(usual) or 'none'}.")
+            if type(value) is not type(usual[key]):
+                raise UsageError(f"{key} takes a value such as {usual[key]!r}, not {value!r}.")
+        table = pd.DataFrame(model_input).reset_index(drop=True)
+        if table.columns.has_duplicates:
+            raise DataError(f"The column {table.columns[table.columns.duplicated()][0]} is there twice.")
+        for column in table.select_dtypes(object, exclude="str").columns.difference(["vertices"], sort=False):
+            if table[column].map(type).isin([list, dict]).any():
+                raise DataError(f"The column {column} takes one value a row.")
         with seeded(next(self.network.parameters()).device, 0):
-            table = pd.DataFrame(model_input).reset_index(drop=True)
-            return self.task.answer(table, self.network.infer, **(params or {}))
+            return self.task.answer(table, self.network.infer, **options)
 
     def unseen(self, groups: pd.DataFrame) -> list[str]:
         """The test groups that this model has not learned from, under any name."""
@@ -84,4 +96,4 @@ class StoredModel:
 
 
 def _load_pyfunc(data_path: str) -> StoredModel:
-    return StoredModel.load(Path(data_path))
+    return StoredModel.load(Path(data_path)).to(devices.choose("auto"))

@@ -105,6 +105,10 @@ class Task(Record, ABC):
     def probe(self, examples: Any) -> pd.DataFrame:
         """A small input for `answer`, stored with the model and checked whenever it is loaded."""
 
+    def padded(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
+        """A training batch in one of a few shapes, for an accelerator. Padding changes no loss."""
+        return inputs, targets
+
     def summary(self) -> dict[str, Any]:
         """The fields that are fit to show."""
         return self.model_dump(

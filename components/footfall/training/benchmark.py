@@ -31,7 +31,7 @@ def run(job: Job, snapshot: Path, seed_count: int | None = None) -> dict[str, An
     cores = torch.get_num_threads()
     # A few trials share the cores, so that none idles through the last. Under a budget each needs a core to itself.
     workers = len(trials) if len(trials) < 3 * cores and not config.budget else min(cores, len(trials))
-    workers = 1 if devices.choose(config.device).type == "cuda" else workers
+    workers = 1 if devices.choose(config.device).type == "cuda" or config.processes > 1 else workers
     context, found = multiprocessing.get_context("spawn"), []
     with ProcessPoolExecutor(workers, context, _enlist, (max(1, cores // workers),)) as pool:
         try:

@@ -22,6 +22,7 @@ class Progress:
     best: Tensors = field(default_factory=dict)
     best_score: float = float("inf")
     best_epoch: int = 0
+    pieces: int = 1  # that batches have had to be cut into
 
 
 class State:
@@ -36,6 +37,7 @@ class State:
             else torch.optim.RMSprop(weights, config.learning_rate, weight_decay=decay)
         )
         self.progress = Progress()
+        self.unread: list[torch.Tensor] = []  # losses that are still on the device
 
     def save(self, path: Path) -> None:
         parts = {name: getattr(self, name).state_dict() for name in ("network", "averaged", "optimizer")}

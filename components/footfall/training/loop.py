@@ -1,5 +1,6 @@
 """The training loop of every model."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -17,8 +18,12 @@ from footfall.tasks import Examples, Task, chunks
 from footfall.training import devices
 from footfall.training.checkpoints import Progress, State
 from footfall.training.evaluation import evaluate, seeded
+from footfall.training.gradients import Gradients, agreed
 
+log = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 10.0
+UNREAD = 50  # steps that a GPU may run ahead, since reading a loss waits for it
+TOO_LARGE = "A single example does not fit in the device's memory. Try a smaller model."
 WARM_UP = 0.03  # the share of steps over which the learning rate rises
 Watcher = Callable[[Progress, int], None]  # called after each step, with the total number of steps
 
@@ -33,7 +38,8 @@ class Fit:
     seconds: float
     best_epoch: int
     curves: list[dict[str, float]]
-    device: str
+    device: str  # its name
+    usage: dict[str, float]  # of the device
 
 
 def fit(
@@ -43,16 +49,19 @@ def fit(
     *,
     checkpoint: Path | None = None,
     time_left: float = math.inf,
+    last_step: int | None = None,
     watch: Watcher = lambda progress, total: None,
 ) -> Fit:
     """Train, going on from `checkpoint` if it exists.
 
     Each step's batch and random numbers follow from the seed and its number alone, so resuming is exact.
+    `last_step` stops it as a budget once did.
     """
     config, device = network.config, devices.choose(network.config.device)
     state = State(network.to(device))
     if checkpoint and checkpoint.exists():
         state.restore(checkpoint)
+    gradients, meter = Gradients(network, device), devices.Meter(device)
     size = min(len(train), config.epoch_size or len(train))
     progress, per_epoch = state.progress, math.ceil(size / config.batch_size)
     resumed_at, total = progress.step, config.epochs * per_epoch
@@ -63,14 +72,20 @@ def fit(
         epoch, position = divmod(progress.step, per_epoch)
         if order is None or position == 0:
             order = np.random.default_rng([config.seed, epoch]).permutation(len(train))[:size]
-        _step(state, train, order[position * config.batch_size :][: config.batch_size], total, device)
-        progress.seconds = time.monotonic() - began
-        spent = progress.seconds >= budget
-        if spent or position + 1 == per_epoch:
+        _step(state, gradients, train, order[position * config.batch_size :][: config.batch_size], total)
+        progress.seconds = agreed(time.monotonic() - began)
+        spent = progress.seconds >= budget or progress.step == last_step
+        validating = spent or position + 1 == per_epoch
+        saving = not spent and progress.seconds - saved_at >= CHECKPOINT_SECONDS
+        if validating or saving or device.type == "cpu" or len(state.unread) >= UNREAD:
+            _read_losses(state)
+        if validating:
             _validate(state, validation, device)
-        if checkpoint and not spent and progress.seconds - saved_at >= CHECKPOINT_SECONDS:
-            state.save(checkpoint)
+        if saving:
             saved_at = progress.seconds
+            if checkpoint and gradients.rank == 0:
+                state.save(checkpoint)
+        meter.sample()
         watch(progress, total)
         if spent:
             break
@@ -83,21 +98,30 @@ def fit(
         time.monotonic() - began,
         progress.best_epoch,
         progress.curves,
-        str(device),
+        meter.name(),
+        meter.figures(),
     )
 
 
-def _step(state: State, train: Examples, indices: np.ndarray, total: int, device: torch.device) -> None:
+def _step(state: State, gradients: Gradients, train: Examples, indices: np.ndarray, total: int) -> None:
     network, config, step = state.network, state.network.config, state.progress.step
     done = step / total
     if config.schedule == "cosine":
         factor = min(1, (step + 1) / (WARM_UP * total)) * (1 + math.cos(math.pi * done)) / 2
         state.optimizer.param_groups[0]["lr"] = config.learning_rate * factor
-    with seeded(device, config.seed, step):
-        inputs, targets = train.batch(indices)
-        loss = network.train().loss(moved(inputs, device), moved(targets, device), done)
-    state.optimizer.zero_grad()
-    loss.backward()
+    while True:
+        pieces = max(config.accumulate, state.progress.pieces)
+        try:
+            state.unread.append(gradients.of(train, indices, step, done, pieces))
+            break
+        except torch.OutOfMemoryError:
+            if gradients.processes > 1:  # The others are waiting for this one, so all start again.
+                raise
+            if pieces >= len(indices):
+                raise FootfallError(TOO_LARGE) from None
+        state.progress.pieces = min(2 * pieces, len(indices))
+        log.warning("Out of memory. Each batch is now cut into %d pieces.", state.progress.pieces)
+        gradients.relieve()
     torch.nn.utils.clip_grad_norm_(state.optimizer.param_groups[0]["params"], config.clip, foreach=True)
     state.optimizer.step()
     if config.average:
@@ -105,7 +129,11 @@ def _step(state: State, train: Examples, indices: np.ndarray, total: int, device
             share = 1 - min(config.average, (1 + step) / (10 + step))  # Early weights are soon forgotten.
             torch._foreach_lerp_(list(state.averaged.parameters()), list(network.parameters()), share)
     state.progress.step += 1
-    state.progress.losses.append(_finite(loss.item(), "The loss", state))
+
+
+def _read_losses(state: State) -> None:
+    state.progress.losses += [_finite(loss, "The loss", state) for loss in torch.stack(state.unread).tolist()]
+    state.unread.clear()
 
 
 def _validate(state: State, validation: Examples, device: torch.device) -> None:
@@ -123,11 +151,13 @@ def _validate(state: State, validation: Examples, device: torch.device) -> None:
     if config.monitor == "loss":
         losses, sizes = [], []
         with torch.no_grad(), seeded(device, 0):
-            for indices in chunks(validation, 4 * config.batch_size):
+            size = 4 * config.batch_size // max(config.accumulate, progress.pieces)
+            for indices in chunks(validation, max(1, size)):
                 inputs, targets = validation.batch(indices)
                 losses.append(network.loss(moved(inputs, device), moved(targets, device), 1.0).item())
                 sizes.append(len(indices))
         score = point["val_loss"] = float(np.average(losses, weights=sizes))
+    score = agreed(score)
     progress.curves.append({name: float(value) for name, value in point.items()})
     progress.losses = []
     progress.best_score = min(progress.best_score, _finite(score, "The validation score", state))
@@ -139,7 +169,7 @@ def _validate(state: State, validation: Examples, device: torch.device) -> None:
 def _finite(value: float, what: str, state: State) -> float:
     if not math.isfinite(value):
         raise FootfallError(
-            f"{what} became {value} at step {state.progress.step}, so training has stopped. "
+            f"{what} became {value} by step {state.progress.step}, so training has stopped. "
             f"Try a learning_rate below {state.network.config.learning_rate:g}."
         )
     return value

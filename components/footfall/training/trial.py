@@ -10,7 +10,7 @@ from footfall.errors import DataError, UsageError
 from footfall.models import Config
 from footfall.models._network import Network, build
 from footfall.tasks import Examples, Task
-from footfall.training import devices, loop
+from footfall.training import devices, loop, replicas
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Trial:
     train: Examples
     validation: Examples
     test: Examples
+    data: Data
 
     @classmethod
     def prepare(cls, config: Config, task_settings: Mapping[str, Any], data: Data) -> Self:
@@ -37,7 +38,11 @@ class Trial:
             )
         network = build(config, task)
         network.adapt(examples["train"])
-        return cls(network, **examples)
+        return cls(network, **examples, data=data)
 
     def fit(self, **options: Any) -> loop.Fit:
-        return loop.fit(self.network, self.train, self.validation, **options)
+        config = self.network.config
+        with devices.claimed(config.device, config.processes) as cards:
+            if config.processes > 1:
+                return replicas.fit(self.network, self.data, cards, **options)
+            return loop.fit(self.network, self.train, self.validation, **options)

@@ -18,7 +18,8 @@ def benchmark(
     data = versions.validate(workspace, dataset)
     from footfall.training import benchmark
 
-    found = benchmark.run(job, versions.snapshot(workspace, dataset, data.address), seeds)
+    with workspace.busy():
+        found = benchmark.run(job, versions.snapshot(workspace, dataset, data.address), seeds)
     with stack.using(workspace), recovery.alive(workspace, owner := str(uuid4())):
         from footfall.registry.runs import Run
 

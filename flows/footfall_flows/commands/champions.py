@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from footfall import params
+from footfall import cluster, params
 from footfall.durations import spoken
 from footfall.files import is_locked
 from footfall.pipeline import nights
@@ -21,9 +21,8 @@ from footfall_flows.terminal import Result, columns
 
 @contextmanager
 def _registry(workspace: Workspace) -> Iterator[Registry]:
-    with stack.using(workspace) as links:
-        stack.wait(workspace, prefect=False)
-        yield Registry(links.mlflow, workspace)
+    with stack.using(workspace):
+        yield stack.registry(workspace)
 
 
 def _ago(moment: datetime) -> str:
@@ -33,9 +32,10 @@ def _ago(moment: datetime) -> str:
 def status(at: Path | None) -> Result:
     workspace = Workspace.find(at)
     night, up = params.load(workspace).nightly, is_locked(workspace.lock("up"))
-    links = Links.of(workspace) if stack.running(workspace) and stack.in_use(workspace) else None
+    serving = cluster.of(workspace) or (stack.running(workspace) and stack.in_use(workspace))
+    links = Links.of(workspace) if serving else None
     champions: list[dict[str, Any]] = []
-    if links or (workspace.state / "mlflow").exists():
+    if links or stack.has_registry(workspace):
         with _registry(workspace) as registry:
             for name in registry.names():
                 if (reigns := histories.read(registry, name).reigns()) and reigns[-1].version:

@@ -4,6 +4,7 @@ import logging
 import os
 import shlex
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +30,7 @@ def init(at: Path | None, folder: Path | None) -> Result:
     )
 
 
-def add(
-    at: Path | None,
-    name: str,
-    paths: list[Path],
-    replace: bool,
-    homography: Path | None,
-    options: list[str],
-    **given: Any,
-) -> Result:
+def add(at: Path | None, name: str, paths: list[Path], replace: bool, **given: Any) -> Result:
     workspace = Workspace.find(at)
     try:
         params.dataset_name(name)
@@ -45,12 +38,8 @@ def add(
         raise UsageError(f"{error}.") from None
     if absent := [path for path in paths if not path.exists()]:
         raise DataError(f"{absent[0]} does not exist. Check the path.")
-    pairs = [pair.partition("=") for text in given.pop("columns", ()) for pair in text.split(",")]
-    given["columns"] = {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
-    given |= {"homography": _matrix(homography, given.pop("scale", None)), "options": assignments(options)}
-    given = {key: value for key, value in given.items() if value is not None and value != {}}
-    known = public.find(name)
-    with locked(workspace.lock(f"add-{name}")):
+    given, known = source_options(**given), public.find(name)
+    with workspace.busy(), locked(workspace.lock(f"add-{name}")):
         before = None if replace else params.load(workspace).datasets.get(name)
         if not paths and not before and known:
             from footfall.data.downloads import download
@@ -65,7 +54,21 @@ def add(
         f"{name}: {version.rows:,} rows of {version.kind} in {version.groups} groups, version {version.hash}."
     ]
     lines += version.notes + ([f"Terms: {known.terms}", f"Cite: {known.citation}"] if known else [])
-    return Result(version.model_dump(mode="json", exclude={"inventory"}), "\n".join(lines))
+    return Result(version.model_dump(mode="json", exclude={"inventory", "implied"}), "\n".join(lines))
+
+
+def source_options(
+    columns: Sequence[str] = (),
+    options: Sequence[str] = (),
+    homography: Path | None = None,
+    scale: float | None = None,
+    **given: Any,
+) -> dict[str, Any]:
+    """Those that were typed, as params.yaml has them."""
+    pairs = [pair.partition("=") for text in columns for pair in text.split(",")]
+    given["columns"] = {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
+    given |= {"homography": _matrix(homography, scale), "options": assignments(options)}
+    return {key: value for key, value in given.items() if value is not None and value != {}}
 
 
 def _source(

@@ -1,7 +1,8 @@
-"""run and retrain."""
+"""run, sweep and retrain."""
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from footfall import params
 from footfall.errors import FootfallError
@@ -21,14 +22,18 @@ def run(
     budget: str | None,
     force: bool,
     nightly: bool,
+    trials: int = 0,
 ) -> Result:
-    workspace, job = Workspace.find(at), Job.typed(model, dataset, settings, budget)
+    workspace, job = Workspace.find(at), Job.typed(model, dataset, settings, budget, trials)
     params.load(workspace).source(dataset)
     with stack.using(workspace):
-        from footfall_flows.flows.train import train_flow
+        from footfall_flows.flows.train import sweep_flow, train_flow
 
         stack.wait(workspace)
-        outcome = train_flow(model, dataset, settings, budget or "", force)
+        given: dict[str, Any] = {"settings": settings, "budget": budget or "", "force": force}
+        outcome = (
+            sweep_flow(model, dataset, trials, **given) if trials else train_flow(model, dataset, **given)
+        )
     if nightly:
         params.add_job(workspace, job)
     rows = [(metric, value, outcome.baseline.get(metric)) for metric, value in outcome.metrics.items()]

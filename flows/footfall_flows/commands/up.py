@@ -5,8 +5,9 @@ import time
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from footfall import params
+from footfall import cluster, locks, params, storage
 from footfall.errors import FootfallError
 from footfall.files import locked
 from footfall.workspace import Workspace
@@ -25,13 +26,21 @@ def up(at: Path | None, prefect_port: int | None, mlflow_port: int | None) -> Re
             held.enter_context(locked(workspace.lock("up"), wait=False))
         except BlockingIOError:
             raise FootfallError(f"This workspace is already up, at {Links.of(workspace).prefect}.") from None
-        links = held.enter_context(stack.using(workspace, ports))
+        sign_in = f"the line in {workspace.state / 'password'}"
+        if shared := cluster.of(workspace):
+            usual = {
+                "prefect": urlsplit(shared.prefect).port or 4200,
+                "mlflow": urlsplit(shared.mlflow).port or 5000,
+            }
+            ports, sign_in = usual | ports, "footfall: and FOOTFALL_PASSWORD"
+            _check(shared)
+        links = held.enter_context(stack.using(workspace, ports, head=True))
         stack.wait(workspace)
         deployments = Part(workspace, "deployments", ["footfall_flows.deployments"])
         held.callback(deployments.stop)
         print(
             f"Prefect  {links.prefect}/deployments\n"
-            f"         Sign in with the line in {workspace.state / 'password'}\n"
+            f"         Sign in with {sign_in}\n"
             f"MLflow   {links.mlflow}/#/experiments?workflowType=machine_learning\n"
             f"Night    {night.next():%a %d %b at %H:%M %Z}; jobs in params.yaml: {len(night.jobs)}\n"
             "Ctrl-C stops everything.",
@@ -43,3 +52,9 @@ def up(at: Path | None, prefect_port: int | None, mlflow_port: int | None) -> Re
             stack.ensure(workspace, ports)
             deployments.tend()
     return Result({"servers": None}, "Stopped.")
+
+
+def _check(shared: cluster.Cluster) -> None:
+    """A wrong address or key is said here, and not in a server's log."""
+    with locks.connected(shared.database), storage.bucket(shared) as bucket:
+        bucket.makedirs(shared.storage, exist_ok=True)

@@ -1,8 +1,11 @@
 """The night: take in what is new, retrain what it affects, and write the morning report."""
 
+import math
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,7 +13,7 @@ from prefect import flow
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Failed
 
-from footfall import markup, params
+from footfall import cluster, markup, params
 from footfall.data import versions
 from footfall.errors import FootfallError, explained
 from footfall.files import locked
@@ -20,7 +23,7 @@ from footfall.pipeline.nights import Night
 from footfall.pipeline.outcomes import Outcome
 from footfall.registry.client import Registry
 from footfall_flows import notifications, report
-from footfall_flows.flows import artifacts
+from footfall_flows.flows import artifacts, remote
 from footfall_flows.flows.context import flow_context, log
 from footfall_flows.flows.ingest import ingest_flow
 from footfall_flows.flows.train import job_flow
@@ -55,7 +58,7 @@ def nightly_flow() -> Any:
 def _run_jobs(
     registry: Registry, jobs: list[Job], problems: dict[str, str], deadline: float
 ) -> list[Outcome]:
-    """Each job that has to train gets an equal share of the time that is left."""
+    """Each job that has to train gets an equal share of the time that is left. A cluster takes them all at once."""
     done: dict[int, Outcome | None] = {}
     for number, job in enumerate(jobs):
         with suppress(Exception):  # A job that is at fault says why when it runs.
@@ -64,14 +67,24 @@ def _run_jobs(
             elif data := versions.fresh(registry.workspace, job.dataset):
                 done[number] = outcomes.unchanged(registry, job, data)
     waiting = [number for number in range(len(jobs)) if not done.get(number)]
-    for turn, number in enumerate(waiting):
+
+    def run(number: int, turns: int) -> None:
         failure: dict[str, str] = {}
         with _noting(failure, f"nightly.jobs.{number}"):
             if (left := deadline - time.monotonic()) <= 0:
                 raise FootfallError("The night's budget ran out before its turn. Raise nightly.budget.")
-            done[number] = job_flow(jobs[number], left / (len(waiting) - turn))
+            done[number] = job_flow(jobs[number], left / turns)
         for key, reason in failure.items():
             done[number] = Outcome.failure(jobs[number], f"{reason} ({key} in params.yaml)")
+
+    if waiting and (shared := cluster.of(registry.workspace)):
+        turns = math.ceil(len(waiting) / max(1, remote.workers(shared)))
+        with ThreadPoolExecutor(len(waiting)) as threads:
+            for number in waiting:
+                threads.submit(copy_context().run, run, number, turns)
+    else:
+        for turn, number in enumerate(waiting):
+            run(number, len(waiting) - turn)
     return [outcome for _, outcome in sorted(done.items()) if outcome]
 
 

@@ -15,9 +15,9 @@ def rollback_flow(name: str, reason: str = "") -> None:
         name: The registered model, named after its dataset and task.
         reason: Why, for the history.
     """
-    from footfall.registry import promotion
-
     with flow_context() as registry:
+        from footfall.registry import promotion
+
         event = promotion.roll_back(registry, name, reason)
         log.info(event.reason)
         artifacts.show(f"verdict-{name}", verdict := markup.text(event.reason), verdict)

@@ -1,5 +1,7 @@
 """The tasks of the train flow: the library's steps, and what each shows in Prefect."""
 
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,11 +14,13 @@ from footfall import markup
 from footfall.data import versions
 from footfall.jobs import Job
 from footfall.params import Rules
-from footfall.pipeline import candidates, changes
+from footfall.pipeline import candidates, outcomes
+from footfall.pipeline.orders import Order
 from footfall.pipeline.outcomes import Outcome
 from footfall.registry import promotion
 from footfall.registry.client import Registered, Registry
 from footfall.registry.runs import Run
+from footfall.training import devices
 from footfall.training.checkpoints import Progress
 from footfall_flows.flows import artifacts
 from footfall_flows.flows.context import log
@@ -25,10 +29,18 @@ from footfall_flows.servers.recovery import OWNER
 from footfall_flows.terminal import progress_bar
 
 
-def compare(registry: Registry, job: Job, data: versions.Version) -> dict[str, Any]:
-    changed, drift = changes.describe(registry, job, data)
-    log.info(" ".join(changed))
-    return {"changes": changed, "drift": drift}
+def contest(registry: Registry, order: Order) -> Outcome:
+    """From validated data to a verdict, on this machine."""
+    job, data, config = order.job, order.data, order.job.config()
+    with devices.claimed(config.device, config.processes):
+        entry = None if order.force else outcomes.registered(registry, job, data)  # by a run that was killed
+        if not entry:
+            deadline = time.monotonic() + (order.seconds or math.inf)
+            with tracking(registry, job) as run:
+                chosen = sweep(registry, job, data, run, deadline - time.monotonic()) if job.trials else {}
+                candidate = train(registry, job, data, run, deadline - time.monotonic(), chosen)
+                entry = register(registry, candidate, evaluate(registry, candidate))
+        return promote(registry, entry, order.rules)
 
 
 @contextmanager
@@ -48,8 +60,21 @@ def tracking(registry: Registry, job: Job) -> Iterator[Run]:
 
 
 @task(cache_policy=NO_CACHE)
+def sweep(registry: Registry, job: Job, data: versions.Version, run: Run, time_left: float) -> dict[str, Any]:
+    from footfall.pipeline import sweeps
+
+    chosen = sweeps.search(registry, job, data, run, time_left, {OWNER: flow_run.id})
+    artifacts.show(
+        f"sweep-{job.name}",
+        "The settings that validated best.",
+        markup.table(("Setting", "Best"), chosen.items()),
+    )
+    return chosen
+
+
+@task(cache_policy=NO_CACHE)
 def train(
-    registry: Registry, job: Job, data: versions.Version, run: Run, time_left: float
+    registry: Registry, job: Job, data: versions.Version, run: Run, time_left: float, chosen: dict[str, Any]
 ) -> candidates.Candidate:
     artifact, told = artifacts.ProgressArtifact(), 0
     with progress_bar(job.model) as bar:
@@ -65,7 +90,7 @@ def train(
                 )
                 log.info("Epoch %d: %s", told, ", ".join(figures))
 
-        candidate = candidates.train(registry, job, data, run, time_left, watch)
+        candidate = candidates.train(registry, job, data, run, time_left, watch, chosen)
     artifact.update(1)
     log.info(candidate.training)
     return candidate
@@ -87,9 +112,8 @@ def promote(registry: Registry, entry: Registered, rules: Rules) -> Outcome:
     assert entry.provenance
     data = versions.load(registry.workspace, entry.provenance.dataset, entry.provenance.address)
     event = promotion.challenge(registry, entry, data, rules)
-    decision = "rejected" if event.action == "rejected" else "promoted"
     name = f"{entry.provenance.model} on {entry.provenance.dataset}, v{entry.version}"
-    for key, value in {"decision": decision, "verdict": event.reason, "mlflow.runName": name}.items():
+    for key, value in {"decision": event.decision, "verdict": event.reason, "mlflow.runName": name}.items():
         registry.call("POST", "runs/set-tag", run_id=entry.run, key=key, value=value)
     log.info(event.reason)
-    return Outcome.of(entry, decision, event.reason)
+    return Outcome.of(entry, event.decision, event.reason)

@@ -6,46 +6,34 @@ It runs in the workspace's state folder, and stores relative paths only.
 import asyncio
 import os
 import socket
-import sqlite3
 import sys
-from collections.abc import Callable
-from contextlib import closing
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import uvicorn
 
-from footfall.files import write_text
+from footfall import cluster
+from footfall.cluster import Cluster
+from footfall.workspace import Workspace
+from footfall_flows.servers import databases
 from footfall_flows.servers.guard import guarded
 
-
-def migrate(library: str, upgrade: Callable[[], None]) -> None:
-    """Bring a database to the installed version. Migrations go one way, so a copy is kept."""
-    database, marker = Path(library, f"{library}.db"), Path(library, "version")
-    database.parent.mkdir(exist_ok=True)
-    known = marker.read_text() if marker.exists() else None
-    if known == version(library):
-        return
-    if known == "being created":  # Its creation was cut short, so it holds nothing.
-        for file in database.parent.glob(f"{database.name}*"):
-            file.unlink()
-    if not database.exists():
-        write_text(marker, "being created")
-    elif not (backup := database.with_name(f"backup-{known}.db")).exists():
-        draft = backup.with_suffix(".draft")
-        with closing(sqlite3.connect(database)) as old, closing(sqlite3.connect(draft)) as copy:
-            old.backup(copy)
-        draft.replace(backup)
-    upgrade()
-    write_text(marker, version(library))
+FLOW_RUN_DAYS = (
+    30  # Prefect keeps a run, with its logs and pictures, this long. MLflow and the reports keep all.
+)
 
 
-def prefect_app() -> Any:
+def prefect_app(shared: Cluster | None) -> Any:
+    local = "sqlite+aiosqlite:///prefect/prefect.db"
     os.environ.update(
         PREFECT_SERVER_API_AUTH_STRING=os.environ["PREFECT_API_AUTH_STRING"],
-        PREFECT_SERVER_DATABASE_CONNECTION_URL="sqlite+aiosqlite:///prefect/prefect.db",
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=databases.postgresql(shared, "prefect", "asyncpg")
+        if shared
+        else local,
         PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
+        PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED="events,flow_runs",
+        PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD=str(FLOW_RUN_DAYS * 86400),
         PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS="10",
         PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL="1",
         PREFECT_SERVER_UI_API_URL="/api",
@@ -56,38 +44,59 @@ def prefect_app() -> Any:
     from prefect.server.api.server import create_app
     from prefect.server.database import provide_database_interface
 
-    migrate("prefect", lambda: asyncio.run(provide_database_interface().create_db()))
+    async def upgrade() -> None:
+        await (database := provide_database_interface()).create_db()
+        await (await database.engine()).dispose()
+
+    asyncio.run(upgrade()) if shared else databases.migrate("prefect", lambda: asyncio.run(upgrade()))
     return create_app(final=True)
 
 
-def mlflow_app() -> Any:
+def mlflow_app(shared: Cluster | None) -> Any:
     """What `mlflow server` sets for its workers. Its launcher and job runners would take another 3 GB."""
-    store, artifacts = "sqlite:///mlflow/mlflow.db", "mlflow-artifacts:/"
+    local, artifacts = "sqlite:///mlflow/mlflow.db", "mlflow-artifacts:/"
+    store = databases.postgresql(shared, "mlflow", "psycopg") if shared else local
     del os.environ["MLFLOW_TRACKING_URI"]
+    if shared:  # Our guard checks the host.
+        os.environ.update(MLFLOW_SERVER_ALLOWED_HOSTS="*", MLFLOW_SERVER_CORS_ALLOWED_ORIGINS=shared.mlflow)
+        os.environ.update({"MLFLOW_S3_ENDPOINT_URL": shared.endpoint} if shared.endpoint else {})
     os.environ.update(
         MLFLOW_ENABLE_AI_GATEWAY="false",
         MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
         _MLFLOW_SERVER_FILE_STORE=store,
         _MLFLOW_SERVER_REGISTRY_STORE=store,
         _MLFLOW_SERVER_ARTIFACT_ROOT=artifacts,
-        _MLFLOW_SERVER_ARTIFACT_DESTINATION="mlflow/artifacts",
+        _MLFLOW_SERVER_ARTIFACT_DESTINATION=f"{shared.storage}/artifacts" if shared else "mlflow/artifacts",
         _MLFLOW_SERVER_SERVE_ARTIFACTS="true",
     )
     from mlflow.server.fastapi_app import create_fastapi_app
     from mlflow.server.handlers import initialize_backend_stores
     from mlflow.store.db import utils
+    from sqlalchemy import inspect
 
-    def upgrade() -> None:
-        engine = utils.create_sqlalchemy_engine(store)
-        (utils._upgrade_db if Path("mlflow/mlflow.db").exists() else utils._initialize_tables)(engine)
+    def upgrade(address: str) -> None:
+        engine = utils.create_sqlalchemy_engine(address)
+        (utils._upgrade_db if inspect(engine).has_table("alembic_version") else utils._initialize_tables)(
+            engine
+        )
         engine.dispose()
 
-    migrate("mlflow", upgrade)
+    if not shared or Path("mlflow/mlflow.db").exists():
+        databases.migrate("mlflow", lambda: upgrade(local))
+    if shared:
+        upgrade(store)
+        if Path("mlflow/mlflow.db").exists():
+            databases.carry_over(shared, local, store)
     initialize_backend_stores(store, store, artifacts)
     return create_fastapi_app()
 
 
 if __name__ == "__main__":
-    app = guarded({"prefect": prefect_app, "mlflow": mlflow_app}[sys.argv[1]]())
+    name, shared = sys.argv[1], cluster.of(Workspace.at())
+    names = [urlsplit(getattr(shared, name)).hostname or ""] if shared else []
+    credentials = (
+        os.environ["PREFECT_API_AUTH_STRING"] if shared and name == "mlflow" else None
+    )  # Prefect asks itself.
+    app = guarded({"prefect": prefect_app, "mlflow": mlflow_app}[name](shared), names, credentials)
     config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=75, timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[2]))])

@@ -6,13 +6,14 @@ import os
 import secrets
 from dataclasses import asdict, dataclass
 from typing import Self
+from urllib.parse import urlsplit
 
-from footfall import environment
+from footfall import cluster, environment
 from footfall.files import write_text
+from footfall.registry.client import USER
 from footfall.workspace import VARIABLE, Workspace
 
 HOST = "127.0.0.1"
-USER = "footfall"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Links:
 
     @classmethod
     def of(cls, workspace: Workspace) -> Self:
+        if shared := cluster.of(workspace):
+            return cls(shared.prefect, shared.mlflow)
         ports = Ports.of(workspace)
         return cls(f"http://{HOST}:{ports.prefect}", f"http://{HOST}:{ports.mlflow}")
 
@@ -52,6 +55,8 @@ class Links:
 
 def password(workspace: Workspace) -> str:
     """`user:password`, as Prefect's sign-in page asks for it."""
+    if cluster.of(workspace):
+        return f"{USER}:{cluster.password()}"
     file = workspace.state / "password"
     if not file.exists():
         write_text(file, f"{USER}:{secrets.token_urlsafe(18)}\n", mode=0o600)
@@ -64,7 +69,11 @@ def point_clients_at(workspace: Workspace) -> None:
         del os.environ[name]
     environment.prepare()
     links = Links.of(workspace)
-    direct = ",".join(filter(None, [HOST, os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
+    if shared := cluster.of(workspace):
+        signed_in = {"MLFLOW_TRACKING_USERNAME": USER, "MLFLOW_TRACKING_PASSWORD": cluster.password()}
+        os.environ.update({cluster.VARIABLE: shared.model_dump_json(), **signed_in})
+    hosts = sorted({urlsplit(link).hostname or HOST for link in (links.prefect, links.mlflow)})
+    direct = ",".join(filter(None, [*hosts, os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     os.environ.update(
         {
             VARIABLE: str(workspace.root),
@@ -85,5 +94,6 @@ def point_clients_at(workspace: Workspace) -> None:
             "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",  # Prefect's own lines go to its UI.
             "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
             "PREFECT_RUNNER_POLL_FREQUENCY": "1",
+            "PREFECT_WORKER_QUERY_SECONDS": "2",
         }
     )

@@ -20,6 +20,7 @@ class Part:
     ) -> None:
         self.workspace, self.name, self.command, self.descriptors = workspace, name, command, descriptors
         self.log = workspace.state / "logs" / f"{name}.log"
+        self.log.parent.mkdir(exist_ok=True)
         self.deaths: list[float] = []
         self.process = self._start()
 

@@ -11,8 +11,10 @@ from dataclasses import asdict
 
 import httpx
 
+from footfall import cluster
 from footfall.errors import FootfallError, UsageError
 from footfall.files import is_locked, locked
+from footfall.registry.client import Registry, connect
 from footfall.workspace import Workspace
 from footfall_flows.servers.links import HOST, Links, Ports, password, point_clients_at
 
@@ -24,10 +26,24 @@ def running(workspace: Workspace) -> bool:
     return is_locked(workspace.lock("supervisor"))
 
 
+def has_registry(workspace: Workspace) -> bool:
+    return bool(cluster.of(workspace)) or (workspace.state / "mlflow").exists()
+
+
 @contextmanager
-def using(workspace: Workspace, ports: Mapping[str, int] = {}) -> Iterator[Links]:
-    """The servers' addresses, at once. Do the slow imports while they start, and then `wait`."""
-    workspace.require_room()
+def using(
+    workspace: Workspace, ports: Mapping[str, int] = {}, *, head: bool = False, needs_room: bool = True
+) -> Iterator[Links]:
+    """The servers' addresses, at once. Do the slow imports while they start, and then `wait`.
+
+    A cluster's servers are started only by its `head`.
+    """
+    if needs_room:
+        workspace.require_room()
+    if cluster.of(workspace) and not head:
+        point_clients_at(workspace)
+        yield Links.of(workspace)
+        return
     try:
         with locked(workspace.lock("users"), shared=True):
             ensure(workspace, ports)
@@ -60,8 +76,12 @@ def ensure(workspace: Workspace, ports: Mapping[str, int] = {}) -> None:
                     "Another command is using this workspace's servers on other ports. Let it finish."
                 )
             return
+        host = shared.listen if (shared := cluster.of(workspace)) else HOST
         sockets = [
-            handed.enter_context(_listen(name, ports.get(name, last[name]), name in ports)) for name in last
+            handed.enter_context(
+                listen(host, ports.get(name, port), f"--{name}-port" if name in ports else None)
+            )
+            for name, port in last.items()
         ]
         Ports(*(listener.getsockname()[1] for listener in sockets)).save(workspace)
         password(workspace)
@@ -86,16 +106,20 @@ def ensure(workspace: Workspace, ports: Mapping[str, int] = {}) -> None:
         )
 
 
-def _listen(name: str, port: int, chosen: bool) -> socket.socket:
+def listen(host: str, port: int, option: str | None) -> socket.socket:
+    """A port that the user chose with an `option` is not given up for another."""
     try:
-        listener = socket.create_server((HOST, port))
+        listener = socket.create_server((host, port))
     except (OSError, OverflowError) as error:
-        if chosen:
+        if option:
             raise UsageError(
-                f"Port {port} is taken or not allowed. Give another with --{name}-port."
+                f"Port {port} is taken or not allowed on {host}. Give another with {option}."
             ) from error
-        listener = socket.create_server((HOST, 0))
-        log.warning("Port %d is taken, so %s moves to port %d.", port, name, listener.getsockname()[1])
+        listener = socket.create_server((host, 0))
+        log.warning("Port %d is taken, so port %d is used.", port, listener.getsockname()[1])
+    listener.setsockopt(
+        socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
+    )  # Or a short answer waits 40 ms for an ACK.
     return listener
 
 
@@ -103,14 +127,27 @@ def wait(workspace: Workspace, *, prefect: bool = True) -> None:
     """Until the servers answer."""
     links, deadline = Links.of(workspace), time.monotonic() + START_SECONDS
     waiting = [f"{links.mlflow}/health", *([f"{links.prefect}/api/health"] if prefect else [])]
-    with httpx.Client(timeout=1, trust_env=False, verify=False) as http:
+    with connect(links.mlflow, timeout=2) as http:
         while waiting:
             try:
                 http.get(waiting[0]).raise_for_status()
                 waiting.pop(0)
-            except httpx.HTTPError:
-                if not running(workspace) or time.monotonic() > deadline:
+            except httpx.HTTPError as error:
+                starting = running(workspace) or isinstance(error, httpx.ReadTimeout)
+                if starting and time.monotonic() < deadline:
+                    time.sleep(0.05)
+                elif cluster.of(workspace) and not is_locked(workspace.lock("up")):
                     raise FootfallError(
-                        f"The servers did not start. If the disk is not full, see why in {workspace.state / 'logs'}."
+                        f"{waiting[0]} does not answer. Is `footfall up` running there?"
                     ) from None
-                time.sleep(0.05)
+                else:
+                    logs = workspace.state / "logs"
+                    raise FootfallError(
+                        f"The servers are not running. If the disk is not full, see why in {logs}."
+                    ) from None
+
+
+def registry(workspace: Workspace) -> Registry:
+    """While `using`."""
+    wait(workspace, prefect=False)
+    return Registry(Links.of(workspace).mlflow, workspace)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx
 
+from footfall.errors import FootfallError
 from footfall.files import locked
 from footfall.workspace import Workspace
 from footfall_flows.servers import recovery
@@ -35,7 +36,7 @@ def supervise(workspace: Workspace, lock: int, sockets: dict[str, int]) -> None:
             locked(workspace.lock("start")),
             locked(workspace.lock("users"), wait=False),
         ):
-            with suppress(httpx.HTTPError):
+            with suppress(httpx.HTTPError, FootfallError):
                 recovery.settle(workspace)
             for part in parts:
                 part.process.terminate()
@@ -53,7 +54,7 @@ def _sweep(workspace: Workspace) -> None:
     while True:
         try:
             recovery.reconcile(workspace)
-        except (httpx.HTTPError, OSError) as error:
+        except (httpx.HTTPError, OSError, FootfallError) as error:
             logging.warning("Runs were not reconciled: %r", error)
         time.sleep(SWEEP_SECONDS)
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
+    from footfall.data.terms import Terms
+
 FORMAT = 1
 
 
@@ -29,6 +31,16 @@ class Data(ABC):
     # Options that the reader chose by looking at the data. They are written to params.yaml, so that more data
     # cannot change them.
     settled: Mapping[str, Any] = {}
+    terms: Mapping[str, Terms] = {}  # by recording; not stored
+    folder: Path | None = None  # where it was loaded from
+
+    def implied(self) -> dict[str, Any]:
+        """Options under which further files are read as these were, though the user never gave them."""
+        return {}
+
+    @abstractmethod
+    def question(self) -> pd.DataFrame:
+        """All that was just read, as a stored model takes it."""
 
     @property
     @abstractmethod
@@ -91,4 +103,6 @@ def manifest(folder: Path) -> dict[str, Any]:
 def load(folder: Path) -> Data:
     found = manifest(folder)
     kind: type[Data] = import_module(plugins.module_name("data.kinds", found["kind"], "kind") + ".data").KIND
-    return kind.read(folder, found["facts"])
+    data = kind.read(folder, found["facts"])
+    object.__setattr__(data, "folder", folder)
+    return data

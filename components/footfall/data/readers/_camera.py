@@ -17,6 +17,7 @@ from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.units import metres_from
 from footfall.data.readers._text import homography, text_of
 from footfall.data.source import Source, SourceFile
+from footfall.data.terms import Terms
 from footfall.errors import DataError
 
 PARTS = {
@@ -66,13 +67,16 @@ def sorted_out(files: list[SourceFile], source: Source) -> tuple[list[SourceFile
     return rest, source, scene | {"to_metres": to_metres} if scene else {}
 
 
-def from_boxes(boxes: Mapping[str, pd.DataFrame], source: Source, scene: dict[str, Any]) -> Tracks:
-    """Rows of agent, time, left, right and bottom. A person stands at the middle of their box's lower edge."""
+def from_boxes(
+    boxes: Mapping[str, tuple[pd.DataFrame, float]], source: Source, scene: dict[str, Any]
+) -> Tracks:
+    """Rows of agent, frame, left, right and bottom, with their rate. People stand mid-way along a box's lower edge."""
     feet = {
-        name: b[["agent", "time"]].assign(x=(b["left"] + b["right"]) / 2, y=b["bottom"])
-        for name, b in boxes.items()
+        name: b[["agent"]].assign(time=b["frame"] / fps, x=(b["left"] + b["right"]) / 2, y=b["bottom"])
+        for name, (b, fps) in boxes.items()
     }
-    return assemble(feet, source, unit="px", uneven=True, scene=scene)
+    terms = {name: Terms(fps) for name, (_, fps) in boxes.items()}
+    return assemble(feet, source, unit="px", uneven=True, scene=scene, terms=terms)
 
 
 def _calibration(file: SourceFile) -> np.ndarray:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -18,6 +19,7 @@ from footfall.errors import DataError, UsageError
 
 PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet")
 HEADER_WITHIN = 50  # lines
+MOST_ROWS = 50_000_000  # in a dataset, which is read whole into memory
 NOTHING = ("na", "n/a", "#n/a", "nan", "null", "none")
 BRACKETS = re.compile(r"[(\[](.*)[)\]]")
 Choose = Callable[[Sequence[str]], dict[str, str]]  # from a header to {our name: its name}
@@ -50,6 +52,25 @@ def recognise(
 def check_columns(given: Mapping[str, str], known: Sequence[str]) -> None:
     if unknown := [key for key in given if key not in known]:
         raise UsageError(f"--columns takes {', '.join(known)}, not {unknown[0]!r}.")
+
+
+def check_size(files: Sequence[SourceFile]) -> None:
+    """A text file's rows are estimated from the lines in its middle."""
+    rows = 0.0
+    for file in files:
+        if file.path.suffix.lower() == ".parquet":
+            with suppress(pa.ArrowInvalid):  # Reading it will say what is wrong.
+                rows += parquet.read_metadata(file.path).num_rows
+            continue
+        with file.path.open("rb") as content:
+            content.seek((size := file.path.stat().st_size) // 2)
+            sample = content.read(2**16)
+        rows += size * sample.count(b"\n") / max(len(sample), 1)
+    if rows > MOST_ROWS:
+        raise DataError(
+            f"These tables hold about {rows:,.0f} rows, and a dataset may hold {MOST_ROWS:,}. "
+            "Export them at a lower rate, or make several datasets."
+        )
 
 
 @dataclass(frozen=True)

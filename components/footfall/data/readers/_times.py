@@ -9,6 +9,7 @@ from pyarrow import compute
 
 from footfall.data.readers._tables import Table
 from footfall.data.source import Source
+from footfall.data.terms import Terms
 from footfall.errors import UsageError
 
 USUAL = {
@@ -40,10 +41,10 @@ A_SECOND = {
 }
 
 
-def clock_and_numbers(table: Table, source: Source, *others: str) -> tuple[np.ndarray, np.ndarray]:
-    """Seconds, and the `others` as numbers. They are read together, since they share a decimal mark."""
+def clock_and_numbers(table: Table, source: Source, *others: str) -> tuple[np.ndarray, Terms, np.ndarray]:
+    """Seconds, how they were written, and the `others` as numbers. Together they show the decimal mark."""
     ours = "frame" if "frame" in table.columns and (source.fps or "time" not in table.columns) else "time"
-    if ours == "time" and source.fps:
+    if ours == "time" and source.fps and not source.asking:
         raise UsageError(
             f"{table.file.name} has no frames for --fps to count. Name them with --columns frame=NAME."
         )
@@ -55,22 +56,25 @@ def clock_and_numbers(table: Table, source: Source, *others: str) -> tuple[np.nd
             ours, compute.index(column.is_null(), True).as_py(), "Fill it in, or remove the row."
         )
     if pa.types.is_temporal(column.type) or (len(column) and ":" in str(column[0])):
-        return _stamps(table, ours), table.numbers(*others)
+        return *_stamps(table, ours), table.numbers(*others)
     numbers = table.numbers(ours, *others)
     time, unit = numbers[:, 0], table.unit(ours)
     if ours == "frame":
-        return time / (source.fps or 1), numbers[:, 1:]
+        return time / (source.fps or 1), Terms(source.fps or 1), numbers[:, 1:]
     if unit and unit not in A_SECOND:
         raise table.refuse(ours, 0, f"Its unit is not one of {', '.join(A_SECOND)}.")
     # Since 1970, more than 1e11 cannot be seconds, nor more than 1e14 milliseconds.
     since_1970 = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.nanmax(time, initial=0))
-    return time / (A_SECOND[unit] if unit and unit != "utc" else since_1970), numbers[:, 1:]
+    a_second = A_SECOND[unit] if unit and unit != "utc" else since_1970
+    return time / a_second, Terms(a_second), numbers[:, 1:]
 
 
-def _stamps(table: Table, ours: str) -> np.ndarray:
+def _stamps(table: Table, ours: str) -> tuple[np.ndarray, Terms]:
     """Seconds since 1970 in UTC, or since midnight where there is no date."""
     values = table.columns[ours].to_pandas()
-    if not pd.api.types.is_datetime64_any_dtype(values):
+    if pd.api.types.is_datetime64_any_dtype(values):
+        terms = Terms(stamps="dates", zone=values.dt.tz)
+    else:
         codes, text = pd.factorize(values.astype(str).str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True))
         if text[0][:3].count(":"):
             parsed = pd.Timestamp(0) + pd.to_timedelta(text, errors="coerce")
@@ -91,5 +95,10 @@ def _stamps(table: Table, ours: str) -> np.ndarray:
                 int(np.argmax(parsed.isna()[codes])),
                 "It should be a time such as 2027-01-31 08:15:00.25.",
             )
-        values = pd.Series(parsed.take(codes))
-    return np.asarray((pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds())
+        values, last = pd.Series(parsed.take(codes)), text[parsed.argmax()]
+        terms = (
+            Terms(stamps="hours") if ":" in last[:3] else Terms(stamps="dates", zone=pd.Timestamp(last).tz)
+        )
+    return np.asarray(
+        (pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    ), terms

@@ -35,7 +35,12 @@ def read(files: list[SourceFile], source: Source) -> Outlines:
             document = json.loads(text_of(file))
             labels = {category["id"]: category["name"] for category in document["categories"]}
             for found in document["annotations"]:
-                if isinstance(found["segmentation"], dict) or found.get("iscrowd"):
+                if source.asking and "bbox" in found:
+                    corners = (
+                        np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * found["bbox"][2:] + found["bbox"][:2]
+                    )
+                    objects[found["image_id"]].append((labels[found["category_id"]], [corners]))
+                elif isinstance(found["segmentation"], dict) or found.get("iscrowd"):
                     crowds += 1
                 else:
                     parts = [np.array(part, float).reshape(-1, 2) for part in found["segmentation"]]

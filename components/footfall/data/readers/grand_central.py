@@ -11,6 +11,7 @@ from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.readers import _camera
 from footfall.data.readers._text import text_of
 from footfall.data.source import Source, SourceFile
+from footfall.data.terms import Terms
 from footfall.errors import DataError
 
 PATTERNS = ("[0-9]*.txt", *_camera.PATTERNS)
@@ -20,7 +21,7 @@ LONGEST = 10**6
 
 def read(files: list[SourceFile], source: Source) -> Tracks:
     files, source, scene = _camera.sorted_out(files, source)
-    tracks = []
+    tracks, fps = [], source.fps or 25
     for file in files:
         try:
             x, y, frame = np.array(text_of(file).split(), dtype=np.int64).reshape(-1, 3).T
@@ -35,10 +36,8 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
         tracks.append(np.stack([whole, np.interp(whole, frame, x), np.interp(whole, frame, y), filled]))
     frame, x, y, filled = np.concatenate(tracks, axis=1)
     agent = pd.Categorical([file.path.stem for file in files]).repeat([track.shape[1] for track in tracks])
-    rows = pd.DataFrame(
-        {"agent": agent, "time": frame / (source.fps or 25), "x": x, "y": y, "filled": filled > 0}
-    )
-    found = assemble({"concourse": rows}, source, unit="px", scene=scene)
+    rows = pd.DataFrame({"agent": agent, "time": frame / fps, "x": x, "y": y, "filled": filled > 0})
+    found = assemble({"concourse": rows}, source, unit="px", scene=scene, terms={"concourse": Terms(fps)})
     return found.noting(
         f"{int(filled.sum()):,} positions fill gaps, along straight lines. They are never scored."
     )

@@ -32,7 +32,7 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
         fps, (rows, skipped) = source.fps or _stated_fps(file), boxes(file)
         if (rows["agent"] == -1).all():
             rows = track(detections(rows), fps)
-        found[name], others = rows.assign(time=rows["frame"] / fps), others + skipped
+        found[name], others = (rows, fps), others + skipped
     tracks = _camera.from_boxes(found, source, scene)
     return tracks.noting(f"{others:,} boxes are not of people, and were left out.") if others else tracks
 

@@ -47,8 +47,8 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
             "role": pd.Categorical.from_codes(np.where(team, 0, 2), dtype=ROLES),
             "live": True,
             "time": rows["frame"] / (source.fps or 100),
-            "x": rows["x"] - 47,
-            "y": rows["y"] - 25,
+            "x": rows["x"],
+            "y": rows["y"],
         }
     )
     # Clips are too short to be split by time.
@@ -57,6 +57,7 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
         BASKETBALL,
         source.model_copy(update={"split_by": source.split_by or "recording"}),
         uneven=False,
+        fps=source.fps or 100,
     )
 
 

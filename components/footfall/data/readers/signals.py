@@ -6,7 +6,9 @@ are left empty in places, mark intervals. An optional `truth` column is 1 where 
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ from footfall.data.kinds.signals.data import Signals
 from footfall.data.readers import _tables, _times
 from footfall.data.readers._text import by_recording
 from footfall.data.source import Source, SourceFile
+from footfall.data.terms import Terms
 from footfall.errors import DataError, UsageError
 
 PATTERNS = _tables.PATTERNS
@@ -37,9 +40,14 @@ SENSORS = {
     "gyro": "g|gyr|gyro|gyroscope|rotationrate",
     "mag": "m|mag|magnetometer",
 }
-Part = tuple[
-    str, str, pd.DataFrame, np.ndarray
-]  # a name, a person, sorted rows of time, label and truth, and values
+
+
+class Part(NamedTuple):
+    name: str
+    person: str
+    rows: pd.DataFrame  # time, label and truth, in order of time
+    values: np.ndarray
+    terms: Terms
 
 
 def read(files: list[SourceFile], source: Source) -> Signals:
@@ -55,8 +63,10 @@ def read(files: list[SourceFile], source: Source) -> Signals:
     def needs(found: dict[str, str]) -> list[str]:
         wanted = ("frame" if "frame" in found else "time", "person", "label", *source.columns, "channels")
         have = {*found, *(["channels"] if set(found) - set(USUAL) else [])}
+        have |= {"person", "label", "truth"} if source.asking else set()
         return [ours for ours in dict.fromkeys(wanted) if ours not in have]
 
+    _tables.check_size(files)
     channels, others, parts = list[str](), set[str](), list[Part]()
     for name, file in by_recording(files).items():
         table = _tables.read_table(file, choose, needs)
@@ -67,11 +77,14 @@ def read(files: list[SourceFile], source: Source) -> Signals:
             )
         others.update(table.others)
         parts += _parts(name, table, source, channels)
-    for name, _, rows, _ in parts:
-        resampling.check(name, rows["time"].to_numpy())
-    fastest = max(resampling.native_rate(rows["time"].to_numpy()) for _, _, rows, _ in parts)
+    for part in parts:
+        resampling.check(part.name, part.rows["time"].to_numpy())
+    fastest = max(resampling.native_rate(part.rows["time"].to_numpy()) for part in parts)
     rate = round(1 / source.step, 6) if source.step else min(RATE, max(1.0, round(fastest)))
-    recordings = [_recording(*part, rate) for part in parts]
+    recordings = [_recording(part, rate) for part in parts]
+    if source.asking:
+        found = assemble(recordings, rate, channels, dense=False)
+        return replace(found, terms={part.name: part.terms for part in parts})
     varied = [r.name for r in recordings if r.labelled and r.labelled[0][:2] != (0, len(r.samples))]
     if 0 < len(varied) <= len(recordings) / 2 and "labels" not in source.options:
         raise DataError(
@@ -103,7 +116,7 @@ def _channels(header: Sequence[str], given: str | None) -> dict[str, str]:
 
 
 def _parts(name: str, table: _tables.Table, source: Source, channels: list[str]) -> Iterator[Part]:
-    time, values = _times.clock_and_numbers(
+    time, terms, values = _times.clock_and_numbers(
         table, source, *channels, *(["truth"] if "truth" in table.columns else [])
     )
     if not len(time):
@@ -111,20 +124,18 @@ def _parts(name: str, table: _tables.Table, source: Source, channels: list[str])
     for index, channel in enumerate(channels):
         if "acc" in channel and (source.unit or table.unit(channel) or "g").startswith("m/s"):
             values[:, index] /= G
-    keys = [table.text("person"), *([table.text("recording")] if "recording" in table.columns else [])]
-    truth = values[:, len(channels) :].sum(axis=1) > 0
-    rows = pd.DataFrame({"time": time, "label": table.text("label", required=False), "truth": truth})
+    nothing = pd.Series(pd.Categorical.from_codes(np.zeros(len(time), np.int8), [""]))
+    keys = [table.text(key) for key in ("person", "recording") if key in table.columns] or [nothing]
+    labels = nothing if source.asking else table.text("label", required=False)
+    rows = pd.DataFrame({"time": time, "label": labels, "truth": values[:, len(channels) :].sum(axis=1) > 0})
     groups = rows.sort_values("time").groupby(keys, observed=True)
     for key, part in groups:
-        yield (
-            "/".join((name, *key)) if groups.ngroups > 1 else name,
-            key[0],
-            part,
-            values[part.index, : len(channels)],
-        )
+        called = "/".join((name, *key)) if groups.ngroups > 1 else name
+        yield Part(called, key[0], part, values[part.index, : len(channels)], terms)
 
 
-def _recording(name: str, person: str, rows: pd.DataFrame, values: np.ndarray, rate: float) -> Recording:
+def _recording(part: Part, rate: float) -> Recording:
+    name, person, rows, values, _ = part
     found = resampling.resample(name, rows["time"].to_numpy(), values, rate)
     labels = rows["label"].cat
     labelled = [

@@ -54,7 +54,7 @@ def _game(file: SourceFile, game: dict[str, Any]) -> pd.DataFrame:
             "live": (running | np.roll(running, 1))[of],  # The clock now and then repeats a reading.
             # Seconds since the game's day began, in UTC.
             "time": (stamp - pd.Timestamp(game["gamedate"]).timestamp() * 1000)[of] / 1000,
-            "x": x - 47,
-            "y": y - 25,
+            "x": x,
+            "y": y,
         }
     )

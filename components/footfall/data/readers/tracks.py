@@ -1,5 +1,7 @@
 """A table with a header: time or frame, id, x and y."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from footfall.data.kinds.tracks.units import METRES, metres_from, project
 from footfall.data.readers import _tables, _times
 from footfall.data.readers._text import by_recording
 from footfall.data.source import Source, SourceFile
+from footfall.data.terms import Terms
 from footfall.errors import DataError
 
 PATTERNS = _tables.PATTERNS
@@ -46,23 +49,24 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
         clock = "frame" if "frame" in found else "time"
         return [ours for ours in dict.fromkeys((clock, "id", "x", "y", *source.columns)) if ours not in found]
 
-    recordings, unseen = dict[str, pd.DataFrame](), 0
+    _tables.check_size(files)
+    recordings, terms, unseen = dict[str, pd.DataFrame](), dict[str, Terms](), 0
     for name, file in by_recording(files).items():
         table = _tables.read_table(
             file, lambda header: _tables.recognise(header, USUAL, source.columns), needs
         )
-        time, xy = _times.clock_and_numbers(table, source, "x", "y")
-        x, y = project(xy, metres_from(source, _unit(table, source))).T
-        rows = pd.DataFrame({"agent": table.text("id"), "time": time, "x": x, "y": y})
-        in_view = ~np.isnan(xy).all(axis=1)
+        time, clock, xy = _times.clock_and_numbers(table, source, "x", "y")
+        x, y = project(xy, matrix := metres_from(source, _unit(table, source))).T
+        rows = pd.DataFrame({"agent": table.text("id"), "time": time, "x": x, "y": y}, copy=False)
+        in_view = ~(np.isnan(xy[:, 0]) & np.isnan(xy[:, 1]))
         unseen += int((~in_view).sum())
+        found = {name: rows if in_view.all() else rows[in_view]}
         if "recording" in table.columns and len((parts := table.text("recording")).cat.categories) > 1:
-            recordings |= {
-                f"{name}/{part}": some for part, some in rows[in_view].groupby(parts, observed=True)
-            }
-        else:
-            recordings[name] = rows if in_view.all() else rows[in_view]
-    tracks = assemble(recordings, source.model_copy(update={"unit": "m", "homography": None}), uneven=True)
+            found = {f"{name}/{part}": some for part, some in found[name].groupby(parts, observed=True)}
+        recordings |= found
+        terms |= dict.fromkeys(found, replace(clock, to_metres=matrix))
+    in_metres = source.model_copy(update={"unit": "m", "homography": None})
+    tracks = assemble(recordings, in_metres, uneven=True, terms=terms)
     return tracks.noting(f"{unseen:,} rows have no position, and count as gaps.") if unseen else tracks
 
 

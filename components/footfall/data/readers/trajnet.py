@@ -8,16 +8,20 @@ from footfall.data.kinds.tracks.assembly import assemble
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.readers._text import by_recording, text_of
 from footfall.data.source import Source, SourceFile
+from footfall.data.terms import Terms
 from footfall.errors import DataError
 
 PATTERNS = ("*.ndjson",)
 
 
 def read(files: list[SourceFile], source: Source) -> Tracks:
-    return assemble({name: _recording(file, source) for name, file in by_recording(files).items()}, source)
+    recordings, terms = {}, {}
+    for name, file in by_recording(files).items():
+        recordings[name], terms[name] = _recording(file, source)
+    return assemble(recordings, source, terms=terms)
 
 
-def _recording(file: SourceFile, source: Source) -> pd.DataFrame:
+def _recording(file: SourceFile, source: Source) -> tuple[pd.DataFrame, Terms]:
     found, rows_a_second = [], 2.5
     for number, line in enumerate(text_of(file).split("\n"), 1):
         if not line.strip():
@@ -40,4 +44,4 @@ def _recording(file: SourceFile, source: Source) -> pd.DataFrame:
             ) from None
     rows = pd.DataFrame(found, columns=["agent", "frame", "x", "y"]).drop_duplicates().sort_values("frame")
     fps = source.fps or rows.groupby("agent")["frame"].diff().median() * rows_a_second
-    return rows.assign(time=rows.pop("frame") / fps)
+    return rows.assign(time=rows.pop("frame") / fps), Terms(fps)

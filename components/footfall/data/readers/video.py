@@ -16,8 +16,7 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
     boxes = {}
     for name, file in by_recording(videos).items():
         fps = source.fps or decoding.describe(file)[0]
-        found = track(detect(file, fps), fps)
-        boxes[name] = found.assign(time=found["frame"] / fps)
+        boxes[name] = track(detect(file, fps), fps), fps
     return _camera.from_boxes(boxes, source, scene).noting(
         "These tracks are model-labelled, by a detector and a tracker."
     )

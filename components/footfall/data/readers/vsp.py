@@ -10,6 +10,7 @@ from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.units import metres_from, project
 from footfall.data.readers._text import by_recording, homography, text_of
 from footfall.data.source import Source, SourceFile
+from footfall.data.terms import Terms
 from footfall.errors import DataError
 
 PATTERNS = ("*.vsp",)
@@ -18,7 +19,7 @@ LONGEST_SPLINE = 10**7  # frames
 
 def read(files: list[SourceFile], source: Source) -> Tracks:
     fps, step = source.fps or 25, source.step or WALKING_STEP
-    recordings = {}
+    recordings, terms = {}, {}
     for name, file in by_recording(files).items():
         walks = []
         for agent, points in enumerate(_splines(file), 1):
@@ -33,7 +34,8 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
         else:
             matrix = metres_from(source, "px")
         rows[["x", "y"]] = project(rows[["x", "y"]].to_numpy(), matrix)
-    return assemble(recordings, source.model_copy(update={"unit": "m", "homography": None}))
+        terms[name] = Terms(fps, to_metres=matrix)
+    return assemble(recordings, source.model_copy(update={"unit": "m", "homography": None}), terms=terms)
 
 
 def _splines(file: SourceFile) -> Iterator[np.ndarray]:

@@ -1,18 +1,19 @@
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from footfall.models import Config
+from footfall.models import Around, Config, Settings, Space
 
 
 class CrowdEnergyConfig(Config):
     name = "crowd-energy"
     task = "route"
     network = "network:CrowdEnergy"
+    space: ClassVar[Space] = {"frames": Around(2), "batch_size": Around(2)}
     simulation = "concourse"
-    demo: ClassVar[Mapping[str, Any]] = {"epochs": 4, "batch_size": 16}
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {"layout": False, "ranking": "paper"}}
+    demo: ClassVar[Settings] = {"epochs": 4, "batch_size": 16}
+    presets: ClassVar[Mapping[str, Settings]] = {"paper": {"layout": False, "ranking": "paper"}}
 
     groups: bool = True  # false makes theta 3 zero
     sparsity: bool = True  # false makes theta 4 zero

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from footfall.models._network import Network
+from footfall.models._network import Network, Share
 from footfall.models.crowd_energy.config import CrowdEnergyConfig
 from footfall.models.crowd_energy.destinations import Destinations
 from footfall.models.crowd_energy.energy import GAIN, EnergyMap
@@ -45,7 +45,7 @@ class CrowdEnergy(Network[CrowdEnergyConfig, Route]):
     def in_cells(self, metres: Tensor) -> np.ndarray:
         return np.asarray(metres.double().cpu() / self.task.floor.cell)
 
-    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
+    def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
         few = self.config.frames * (1 if self.training else 8)
         crowd = {name: value[:few] for name, value in inputs.items()}
         loss = self.map.surprise(crowd, targets["counted"][:few])

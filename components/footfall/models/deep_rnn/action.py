@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from footfall.models._network import Network
+from footfall.models._network import Network, Share
 from footfall.models.deep_rnn.backbone import WIDTHS, ResNet
 from footfall.models.deep_rnn.config import ActionConfig
 from footfall.models.deep_rnn.context_bridge import Stack
@@ -46,7 +46,7 @@ class ActionRNN(Network[ActionConfig, Action]):
         self.centre[:, 0, 0], self.spread = found.mean((0, 2, 3)), found.std() + 1e-6
 
     def logits(
-        self, frames: Tensor, states: list[Tensor] | None = None, progress: float = 1.0
+        self, frames: Tensor, states: list[Tensor] | None = None, progress: Share = 1.0
     ) -> tuple[Tensor, list[Tensor]]:
         """Each frame's own [clips, time, classes]. With no layers, they come from that frame alone."""
         features = self.dropout(self.features(frames.transpose(0, 1).flatten(0, 1)))
@@ -56,7 +56,7 @@ class ActionRNN(Network[ActionConfig, Action]):
             logits = logits + self.from_stack(torch.cat([top.mean((3, 4)), top.amax((3, 4))], 2))
         return logits.transpose(0, 1), states
 
-    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
+    def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
         clips, shared = neighbouring_clips(inputs["frames"], self.config.clip_length, self.config.overlap)
         logits, _ = self.logits(clips, progress=progress)
         labels = targets["label"].repeat(2)[:, None].expand(-1, clips.shape[1])

@@ -32,15 +32,16 @@ class Block(nn.Module):
 
 
 class ResNet(nn.Module):
-    """Gives the outputs of the last `stages` stages. They are cached on disk, by the picture's content."""
+    """Gives the outputs of the last `stages` stages. On a CPU they are cached on disk, by the picture's content."""
+
+    colours: Tensor  # ImageNet's mean and spread
 
     def __init__(self, stages: int) -> None:
         super().__init__()
-        self.stages, self.cache, self.places, self.shapes = (
-            stages,
-            Store(),
-            dict[int, int](),
-            list[torch.Size](),
+        self.stages, self.cache = stages, Store()
+        self.places, self.shapes = dict[int, int](), list[torch.Size]()
+        self.register_buffer(
+            "colours", torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]), persistent=False
         )
         self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
         for number, (before, width) in enumerate(zip((64, *WIDTHS), WIDTHS, strict=False), 1):
@@ -62,7 +63,7 @@ class ResNet(nn.Module):
         self.load_state_dict({name: value for name, value in weights.items() if not name.startswith("fc.")})
 
     def compute(self, pictures: Tensor) -> Tensor:
-        mean, spread = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=pictures.device)
+        mean, spread = self.colours
         x = ((pictures / 255 - mean) / spread).movedim(3, 1)
         x, found = nn.functional.max_pool2d(self.eval().bn1(self.conv1(x)).relu_(), 3, 2, 1), []
         for number in range(1, 5):
@@ -72,30 +73,23 @@ class ResNet(nn.Module):
         self.shapes = [stage.movedim(1, 3).shape[1:] for stage in found[-self.stages :]]
         return torch.cat([stage.movedim(1, 3).flatten(1) for stage in found[-self.stages :]], 1)
 
-    def forward(self, pictures: Tensor) -> list[Tensor]:
-        """From [pictures, height, width, channels], bytes, to each stage's [pictures, channels, rows, columns]."""
-        keys = [digest(picture.tobytes()) for picture in pictures.cpu().numpy()]
+    def cached(self, pictures: Tensor) -> Tensor:
+        keys = [digest(picture.tobytes()) for picture in pictures.numpy()]
         new = {key: index for index, key in enumerate(keys) if key not in self.places}
-        fresh: dict[int, np.ndarray] = {}
-        for first in range(0, len(new), 16):
-            fresh |= dict(
-                zip(
-                    list(new)[first:],
-                    self.compute(pictures[list(new.values())[first:][:16]]).cpu().numpy(),
-                    strict=False,
-                )
-            )
+        batches = pictures[list(new.values())].split(16) if new else ()
+        fresh = dict(zip(new, (row for batch in batches for row in self.compute(batch).numpy()), strict=True))
         if self.cache.ends[-1] < MOST_CACHED:
             self.places |= {key: self.cache.add(features.tobytes()) for key, features in fresh.items()}
         rows = [
             fresh[key] if key in fresh else np.frombuffer(self.cache.content(self.places[key]), np.float32)
             for key in keys
         ]
-        parts = (
-            torch.from_numpy(np.stack(rows))
-            .to(pictures.device)
-            .split([shape.numel() for shape in self.shapes], 1)
-        )
+        return torch.from_numpy(np.stack(rows))
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        """From [pictures, height, width, channels], bytes, to each stage's [pictures, channels, rows, columns]."""
+        flat = self.cached(pictures) if pictures.is_cpu else self.compute(pictures)
+        parts = flat.split([shape.numel() for shape in self.shapes], 1)
         return [
             part.unflatten(1, shape).movedim(3, 1) for part, shape in zip(parts, self.shapes, strict=True)
         ]

@@ -1,14 +1,15 @@
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from footfall.models import Config
-
-Settings = Mapping[str, Any]
+from footfall.models import Config, Settings, Space
 
 
 class DeepRNNConfig(Config):
+    capturable = True
+    space: ClassVar[Space] = {"width": (16, 32, 48), "layers": (1, 2, 4), "temporal_dropout": (0.0, 0.5, 0.8)}
+
     cell: Literal["cbm", "convlstm"] = "cbm"
     layers: NonNegativeInt = 2
     width: PositiveInt = 32  # channels

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 from torch.nn.grad import conv2d_weight
 
+from footfall.models._network import Share
 from footfall.models.deep_rnn.config import DeepRNNConfig
 
 
@@ -133,7 +134,7 @@ class Stack(nn.Module):
         self.layers = nn.ModuleList(cell(config.width) for _ in range(config.layers))
 
     def forward(
-        self, x: Tensor, states: list[Tensor] | None = None, progress: float = 1.0
+        self, x: Tensor, states: list[Tensor] | None = None, progress: Share = 1.0
     ) -> tuple[Tensor, list[Tensor]]:
         """The top layer's outputs, and the states to go on from. Temporal dropout falls as `progress` rises to 1."""
         dropped = torch.rand(len(self.layers), len(x), device=x.device) < self.first_rate * (1 - progress)

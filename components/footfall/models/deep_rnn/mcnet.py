@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, pixel_shuffle
 
-from footfall.models._network import Network
+from footfall.models._network import Network, Share
 from footfall.models.deep_rnn.config import FramesConfig
 from footfall.models.deep_rnn.context_bridge import Stack, over_time
 from footfall.tasks import Tensors
@@ -48,7 +48,7 @@ class MCnet(Network[FramesConfig, Frames]):
         nn.init.zeros_(self.decoder.weight)
         nn.init.zeros_(self.decoder.bias)  # type: ignore[arg-type]
 
-    def ahead(self, past: Tensor, progress: float = 1.0) -> Tensor:
+    def ahead(self, past: Tensor, progress: Share = 1.0) -> Tensor:
         """From [observed, batch, channels, height, width], 0 to 1, to the same over the horizon."""
         height, width = past.shape[-2:]
         past = pad(past, (0, -width % SHRINK, 0, -height % SHRINK, 0, 0), "replicate")
@@ -66,11 +66,14 @@ class MCnet(Network[FramesConfig, Frames]):
             changes = change[None]
         return torch.stack(frames)[..., :height, :width]
 
-    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
-        frames = torch.cat([inputs["past"], targets["future"]], 1).permute(1, 0, 4, 2, 3)
-        if self.training:
-            frames = torch.stack([self.patch(window) for window in frames.unbind(1)], 1)
-        past, future = (frames / 255).tensor_split([self.task.observed])
+    def augment(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
+        windows = torch.cat([inputs["past"], targets["future"]], 1).movedim(4, 2)
+        patches = torch.stack([self.patch(window) for window in windows], 1).permute(1, 0, 3, 4, 2)
+        past, future = patches.tensor_split([self.task.observed], 1)
+        return {"past": past}, {"future": future}
+
+    def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
+        past, future = (frames.permute(1, 0, 4, 2, 3) / 255 for frames in (inputs["past"], targets["future"]))
         predicted = self.ahead(past, progress)
         # The logarithm makes the pixel loss that of PSNR: a near frame counts as much as a far one.
         pixels = ((predicted - future).square().mean((2, 3, 4)) + 100 * ROUNDING / 255**2).log().mean()

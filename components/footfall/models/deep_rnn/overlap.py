@@ -15,7 +15,7 @@ def neighbouring_clips(sequences: Tensor, length: int, overlap: float) -> tuple[
     shift = min(length - round(overlap * length), time - length)
     start = torch.randint(time - length - shift + 1, (batch, 1), device=sequences.device)
     frames = torch.cat([start, start + shift]) + torch.arange(length, device=sequences.device)
-    return sequences[torch.arange(batch).repeat(2)[:, None], frames], length - shift
+    return sequences[torch.arange(batch, device=frames.device).repeat(2)[:, None], frames], length - shift
 
 
 def incoherence(outputs: Tensor, shared: int) -> Tensor:

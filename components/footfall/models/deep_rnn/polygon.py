@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, interpolate
 
-from footfall.models._network import Network
+from footfall.models._network import Network, Share
 from footfall.models.deep_rnn.backbone import WIDTHS, ResNet
 from footfall.models.deep_rnn.config import PolygonConfig
 from footfall.models.deep_rnn.context_bridge import Stack, over_time
@@ -79,7 +79,7 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
         return features
 
     def step(
-        self, features: Tensor, path: Tensor, steps: int, states: list[Tensor] | None, progress: float = 1.0
+        self, features: Tensor, path: Tensor, steps: int, states: list[Tensor] | None, progress: Share = 1.0
     ) -> tuple[Tensor, list[Tensor]]:
         """Logits [steps, objects, END + 1] of what follows the last `steps` vertices of `path` [time, objects]."""
         spacing, before = self.config.spacing, torch.cat([path[:1], path[:-1]])
@@ -108,14 +108,18 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
         end = 5 * self.end(torch.stack([wound, home], 2))[..., 0] + 30 * (wound - 1.85)
         return torch.cat([vertex.flatten(2).log_softmax(2), end[..., None]], 2), states
 
-    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
-        crop, true_mask, outline = (
-            inputs["crop"],
-            targets["mask"].float(),
-            torch.view_as_complex((targets["outline"] - 0.5) * GRID),
-        )
-        if self.training and torch.rand(()) < 0.5:
-            crop, true_mask, outline = crop.flip(2), true_mask.flip(2), -outline.flip(1).conj()
+    def augment(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
+        if torch.rand(()) >= 0.5:
+            return inputs, targets
+        x, y = targets["outline"].flip(1).unbind(2)
+        return {"crop": inputs["crop"].flip(2)}, {
+            "mask": targets["mask"].flip(2),
+            "outline": torch.stack([1 - x, y], 2),
+        }
+
+    def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
+        crop, true_mask = inputs["crop"], targets["mask"].float()
+        outline = torch.view_as_complex((targets["outline"] - 0.5) * GRID)
         mask = self.scenery(crop, self.cells)
         features = self.features(mask)
         # Vertices lie evenly round the outline, from anywhere on it.
@@ -124,7 +128,8 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
             .round()
             .clamp(4, MOST_VERTICES)
         )
-        number = torch.arange(int(count.max()) + 1, device=crop.device)[:, None]
+        longest = MOST_VERTICES if "padded" in inputs else int(count.max())
+        number = torch.arange(longest + 1, device=crop.device)[:, None]
         path = outline.T.gather(0, ((number / count + torch.rand_like(count)) * POINTS).long() % POINTS)
         slipped = path[:-1] + SLIP * 2**0.5 * torch.randn_like(path[:-1])
         logits, _ = self.step(features, slipped, len(slipped), None, progress)
@@ -134,7 +139,8 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
             torch.arange(END + 1, device=crop.device) == END,
             nn.functional.pad(wanted, (0, 1)),
         )
-        vertices = cross_entropy(logits[number[1:] <= count], wanted[number[1:] <= count])
+        taught = number[1:] <= count
+        vertices = -(logits.log_softmax(2) * wanted * taught[..., None]).sum() / taught.sum()
         on_outline = (-(self.cells.flatten() - outline[..., None]).abs().square()).amax(1).softmax(1)
         first = cross_entropy(self.first(features.relu()).flatten(1), on_outline)
         return vertices + 0.3 * first + 3 * binary_cross_entropy_with_logits(mask[:, 0], true_mask)

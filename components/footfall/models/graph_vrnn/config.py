@@ -1,17 +1,24 @@
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from footfall.models import Config
+from footfall.models import Around, Config, Settings, Space
 
 
 class GraphVRNNConfig(Config):
     name = "graph-vrnn"
     task = "forecast"
     network = "network:GraphVRNN"
+    capturable = True
+    space: ClassVar[Space] = {
+        "hidden": Around(2),
+        "edge": Around(2),
+        "planner": Around(2),
+        "latent": Around(2),
+    }
     simulation = "basketball"
-    demo: ClassVar[Mapping[str, Any]] = {
+    demo: ClassVar[Settings] = {
         "epochs": 2,
         "epoch_size": 400,
         "batch_size": 8,
@@ -19,7 +26,7 @@ class GraphVRNNConfig(Config):
         "edge": 16,
         "planner": 48,
     }
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+    presets: ClassVar[Mapping[str, Settings]] = {
         "paper": {"planner": 0, "hidden": 128, "edge": 128, "neighbourhoods": 1}
     }
 

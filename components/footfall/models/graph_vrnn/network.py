@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import one_hot, softplus
+from torch.nn.functional import softplus
 
-from footfall.models._network import Network
+from footfall.models._network import Network, Share
 from footfall.models.graph_vrnn.config import GraphVRNNConfig
 from footfall.models.graph_vrnn.graph_network import GraphNetwork, neighbourhoods
 from footfall.models.graph_vrnn.planner import Planner
@@ -110,9 +110,7 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
         motion = (
             torch.cat([velocity.asinh(), (future - past[-1]) / self.spread * given]).movedim(0, 2).flatten(2)
         )
-        features = torch.cat(
-            [one_hot(plays.kind, len(KINDS)), given, (past[-1] - self.centre) / self.spread, motion], -1
-        )
+        features = torch.cat([plays.one_hot(), given, (past[-1] - self.centre) / self.spread, motion], -1)
         ahead = self.planner(
             features, self.graph(past[-1], plays.present[len(past) - 1], plays.kind), velocity[-1]
         )
@@ -126,7 +124,7 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
             (plan[(step + n).clamp(max=len(plan) - 1)] - position) * guided / (10 * self.pace)
             for n in LOOK_AHEAD
         ]
-        kind = one_hot(plays.kind, len(KINDS)).expand(len(step), -1, -1, -1)
+        kind = plays.one_hot().expand(len(step), -1, -1, -1)
         own = [
             (position - self.centre) / self.spread,
             (velocity / self.pace).asinh(),
@@ -201,8 +199,8 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
             positions.append(position)
         return torch.stack(positions)
 
-    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
-        plays = Plays.of(Layout.of(inputs["scene"]), inputs, targets["future"], targets["present"])
+    def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
+        plays = Plays.of(Layout.of(inputs), inputs, targets["future"], targets["present"])
         if self.training:
             plays = plays.augmented(CONDITIONED if self.planner else 0)
         plan, now = self.plan(plays), self.task.observed
@@ -214,7 +212,7 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
         return loss
 
     def predict(self, inputs: Tensors) -> Tensors:
-        layout, now = Layout.of(inputs["scene"]), self.task.observed
+        layout, now = Layout.of(inputs), self.task.observed
         unknown = inputs["past"].new_zeros(len(inputs["past"]), self.task.horizon, 2)
         future = inputs.get("proposed", inputs.get("planned", unknown))
         plays = Plays.of(layout, inputs, future, inputs.get("proposed_present", unknown[..., 0].bool()))

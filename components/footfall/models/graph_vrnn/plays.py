@@ -6,8 +6,7 @@ import torch
 from torch import Tensor
 
 from footfall.tasks import Tensors
-
-OTHER_SIDE = (0, 1, 3, 2, 5, 4)  # each kind's counterpart in the other team
+from footfall.tasks.forecast.windows import KINDS
 
 
 class Layout(NamedTuple):
@@ -18,9 +17,13 @@ class Layout(NamedTuple):
     shape: tuple[int, int]
 
     @classmethod
-    def of(cls, scene: Tensor) -> Self:
+    def of(cls, inputs: Tensors) -> Self:
+        scene = inputs["scene"]
         place = torch.arange(len(scene), device=scene.device) - torch.searchsorted(scene, scene)
-        return cls(scene, place, (int(scene[-1]) + 1, int(place.max()) + 1))
+        scenes, agents = (
+            inputs["seats"].shape if "seats" in inputs else (int(scene[-1]) + 1, int(place.max()) + 1)
+        )
+        return cls(scene, place, (scenes, agents))
 
     def padded(self, packed: Tensor) -> Tensor:
         return packed.new_zeros(*self.shape, *packed.shape[1:]).index_put((self.scene, self.place), packed)
@@ -42,11 +45,15 @@ class Plays(NamedTuple):
         given = inputs.get("given", torch.zeros_like(inputs["seen"][:, 0]))
         return cls(path, present, layout.padded(inputs["kind"]), layout.padded(given))
 
+    def one_hot(self) -> Tensor:
+        """[scenes, agents, kinds]."""
+        return self.kind[..., None] == torch.arange(len(KINDS), device=self.kind.device)
+
     def augmented(self, conditioned: float) -> Self:
         """Mirror plays across either axis of a pitch, and reveal some futures in a share of them."""
         draws = torch.rand(4, len(self.kind), 1, device=self.kind.device)
         ends, sides = (draws[:2] < 0.5) & (self.kind > 0).any(1, keepdim=True)
-        swapped = torch.tensor(OTHER_SIDE, device=self.kind.device)[self.kind]
+        swapped = self.kind ^ (self.kind >= 2)  # Each kind's counterpart in the other team lies beside it.
         given = (draws[2] < conditioned) & (torch.rand_like(self.path[0, ..., 0]) < 0.6 * draws[3])
         return self._replace(
             path=self.path * (1 - 2 * torch.stack([ends, sides], -1)),

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from footfall.models._network import Share
 from footfall.models.recurrent_attention.config import AttentionConfig
 from footfall.models.recurrent_attention.glimpse_network import GlimpseNetwork
 from footfall.models.recurrent_attention.signal_network import SMOOTHING, SignalNetwork, within
@@ -68,7 +69,7 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
     def adapt(self, examples: Examples) -> None:
         super().adapt(examples)
         inputs = self.some(examples)
-        signal, length = self.eval().prepared(inputs)
+        signal, length = self.prepared(inputs)
         self.glimpse.adapt(self.window(signal, length, length // 2)[0])
 
     def coarse_features(self, signal: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
@@ -144,7 +145,7 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         gumbel = -torch.empty_like(log_policy).exponential_().log() if self.training else 0
         return (log_policy + gumbel).argmax(1, keepdim=True)
 
-    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
+    def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
         signal, length = self.prepared(inputs)
         episode, label = self.attend(signal, length), targets["label"]
 

@@ -1,15 +1,17 @@
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from footfall.models import Config
+from footfall.models import Around, Config, Settings, Space
 
 
 class SignalConfig(Config):
     task = "activity"
+    capturable = True
+    space: ClassVar[Space] = {"width": Around(2), "weight_decay": Around(5), "rotation": Around(2)}
     simulation = "wearable"
-    demo: ClassVar[Mapping[str, Any]] = {"epochs": 5, "batch_size": 12}
+    demo: ClassVar[Settings] = {"epochs": 5, "batch_size": 12}
 
     width: PositiveInt = 32
     rotation: NonNegativeFloat = 15  # Training signals are turned by about this many degrees,
@@ -31,7 +33,7 @@ class SignalConfig(Config):
 class AttentionConfig(SignalConfig):
     name = "attention-har"
     network = "attention:RecurrentAttention"
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {"glimpse": 128}}
+    presets: ClassVar[Mapping[str, Settings]] = {"paper": {"glimpse": 128}}
 
     coarse: int = Field(64, ge=2)  # bins in the coarse view of a recording of the usual length
     glimpse: int = Field(208, ge=16)  # samples

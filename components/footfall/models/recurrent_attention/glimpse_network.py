@@ -1,9 +1,20 @@
 """f_g: the features of one short window at the full rate."""
 
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 
 BANDS = (1, 3, 5, 7, 10, 15, 23, 36, 65)  # edges, in cycles a window of 128 samples
+
+
+@cache
+def _bands(frequencies: int, device: torch.device) -> Tensor:
+    """[frequencies, bands]: 1 where one lies in the other."""
+    band = (
+        torch.bucketize(torch.linspace(0, 64, frequencies), torch.tensor(BANDS), right=True).clamp(min=1) - 1
+    )
+    return nn.functional.one_hot(band, len(BANDS) - 1).to(device, torch.float32)
 
 
 def statistics(window: Tensor) -> Tensor:
@@ -17,11 +28,7 @@ def statistics(window: Tensor) -> Tensor:
     correlations = (unit @ unit.mT / window.shape[2])[:, pairs[0], pairs[1]]
     taper = torch.hann_window(window.shape[2], device=window.device)
     power = torch.view_as_real(torch.fft.rfft(unit * taper, max(128, window.shape[2]))).square().sum(-1)
-    band = (
-        torch.bucketize(torch.linspace(0, 64, power.shape[2]), torch.tensor(BANDS), right=True).clamp(min=1)
-        - 1
-    )
-    bands = power @ nn.functional.one_hot(band, len(BANDS) - 1).to(power)
+    bands = power @ _bands(power.shape[2], power.device)
     jerk = window.diff(dim=2).std(2, keepdim=True)
     each = torch.cat(
         [

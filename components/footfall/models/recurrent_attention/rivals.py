@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from footfall.models._network import Share
 from footfall.models.recurrent_attention.config import SignalConfig
 from footfall.models.recurrent_attention.signal_network import SMOOTHING, SignalNetwork, within
 from footfall.tasks import Tensors
@@ -34,7 +35,7 @@ class CNN(SignalNetwork[SignalConfig]):
         logits: Tensor = self.classifier(torch.cat(pooled, 1))
         return logits
 
-    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
+    def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
         return cross_entropy(
             self.logits(inputs), targets["label"], label_smoothing=SMOOTHING, ignore_index=-1
         )

@@ -1,18 +1,25 @@
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from footfall.models import Config
+from footfall.models import Around, Config, Settings, Space
 
 
 class SocialLSTMConfig(Config):
     name = "social-lstm"
     task = "forecast"
     network = "network:SocialLSTM"
+    capturable = True
+    space: ClassVar[Space] = {
+        "hidden": Around(2),
+        "neighbourhood": Around(1.5),
+        "noise": Around(2),
+        "grid": (4, 6, 8),
+    }
     simulation = "crowd"
-    demo: ClassVar[Mapping[str, Any]] = {"epochs": 5, "batch_size": 16}
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+    demo: ClassVar[Settings] = {"epochs": 5, "batch_size": 16}
+    presets: ClassVar[Mapping[str, Settings]] = {
         "paper": {
             "embedding": 64,
             "hidden": 128,

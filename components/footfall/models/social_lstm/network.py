@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from footfall.models._network import Network
+from footfall.models._network import Network, Share
 from footfall.models.social_lstm.augmentation import augmented
 from footfall.models.social_lstm.config import SocialLSTMConfig
 from footfall.models.social_lstm.social_pooling import SocialPooling
@@ -26,7 +26,9 @@ class Crowd(NamedTuple):
     velocity: Tensor
     heading: Tensor  # of length 1: the x axis of each person's frame
     scene: Tensor
+    here: Tensor  # in view at the last observed step, as all but padding are
     state: tuple[Tensor, Tensor]  # the LSTM's h and c
+    seats: Tensor | None  # of a padded batch
 
 
 class Forced(NamedTuple):
@@ -70,7 +72,11 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
 
     def pooled(self, crowd: Crowd, seen: Tensor) -> Tensor:
         assert self.pool
-        edges = self.pool.edges(crowd.position, crowd.heading, crowd.scene, seen)
+        edges = (
+            self.pool.edges(crowd.position, crowd.heading, crowd.scene, seen)
+            if crowd.seats is None
+            else self.pool.pairs(crowd.position, crowd.heading, crowd.seats, seen)
+        )
         hidden = crowd.state[0]
         if self.config.pooling == "occupancy":
             messages = hidden.new_ones(len(edges.own), 1)
@@ -84,14 +90,14 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
         pooled: Tensor = self.pool(edges, messages, len(hidden))
         return pooled
 
-    def observe(self, past: Tensor, seen: Tensor, scene: Tensor) -> Crowd:
+    def observe(self, past: Tensor, seen: Tensor, scene: Tensor, seats: Tensor | None = None) -> Crowd:
         heading = torch.ones_like(past[:, 0])
         if self.config.frame == "heading":
             recent = past[:, -1] - past[:, -2]
             heading = torch.where(recent.abs() > 1e-4, recent.sgn(), heading)
         velocities = past.diff(dim=1) * heading.conj()[:, None]
         zeros = past.real.new_zeros(len(past), self.config.hidden)
-        crowd = Crowd(past[:, 0], velocities[:, 0], heading, scene, (zeros, zeros))
+        crowd = Crowd(past[:, 0], velocities[:, 0], heading, scene, seen[:, -1], (zeros, zeros), seats)
         for step, velocity in enumerate(velocities.unbind(1)):
             crowd = self.advance(crowd, velocity, seen[:, step + 1])
             started = seen[:, step, None]  # An LSTM starts with its person's first step in view.
@@ -106,7 +112,7 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
         Each step goes on from the mean, from a `sample`, or from where a person is `forced` to be.
         """
         positions, spreads = [], []
-        present = torch.ones_like(crowd.scene, dtype=torch.bool)
+        present = crowd.here
         for step in range(self.task.horizon):
             output = self.gaussian(crowd.state[0])
             velocity = crowd.velocity + CHANGE * torch.complex(output[:, 0], output[:, 1])
@@ -134,16 +140,16 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
         steps = torch.view_as_complex(changes.view(len(past), self.task.samples, self.task.horizon, 2))
         return best[:, None] + steps.cumsum(2) * (3 * CHANGE * heading[:, None])
 
-    def loss(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
+    def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
         past, future = torch.view_as_complex(inputs["past"]), torch.view_as_complex(targets["future"])
         seen, scene, config = inputs["seen"], inputs["scene"], self.config
         if self.training:
             past, future = augmented(past, future, seen, scene, config.scale, config.noise)
         # People in one crowd tell much the same story, so a scene counts by the root of its size.
-        size = torch.zeros_like(past.real[:, 0]).index_add(0, scene, torch.ones_like(past.real[:, 0]))
+        size = torch.zeros_like(past.real[:, 0]).index_add(0, scene, seen[:, -1].float())
         weight = targets["present"] * (seen[:, -2] * size[scene].rsqrt())[:, None]
 
-        crowd = self.observe(past, seen, scene)
+        crowd = self.observe(past, seen, scene, inputs.get("seats"))
         if config.objective == "likelihood":
             best, surprises = self.surprise_at(crowd, future, targets["present"])
             loss = mean(surprises, weight)
@@ -157,7 +163,7 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
                 best, _ = self.roll_out(crowd)
             errors = distance(self.alternatives(crowd, past, best.detach()) - future[:, None])
             # Winner takes all; but early on the runners-up learn too, or some would never come to win.
-            rivals = max(1, round(self.task.samples * (0.25 - progress)))
+            rivals = self.task.samples * (0.25 - progress)
             closest = best_of(errors.mean(2), rivals) + 0.5 * best_of(errors[..., -1], rivals)
             loss = loss + mean(closest, weight.amin(1))
         return loss
@@ -189,8 +195,14 @@ def distance(offset: Tensor) -> Tensor:
     return (offset.real.square() + offset.imag.square() + 1e-6).sqrt()
 
 
-def best_of(errors: Tensor, count: int) -> Tensor:
-    return errors.topk(count, 1, largest=False, sorted=False).values.mean(1)
+def best_of(errors: Tensor, count: Share) -> Tensor:
+    """The mean of the least `count` errors, rounded and at least one."""
+    if not isinstance(count, Tensor):
+        return errors.topk(max(1, round(count)), 1, largest=False, sorted=False).values.mean(1)
+    count = count.round().clamp(min=1)
+    return (errors.sort(1).values * (torch.arange(errors.shape[1], device=errors.device) < count)).sum(
+        1
+    ) / count
 
 
 def mean(values: Tensor, weight: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from footfall.data.counting import spread
 from footfall.tasks import Tensors
 
 SAMPLES_AT_ONCE = 2**18
@@ -49,9 +50,6 @@ class Stretches:
 def cut(table: pd.DataFrame, length: int, stride: int) -> pd.DataFrame:
     """Windows that cover each row's start to end. The last ends with it, and a shorter row stays whole."""
     start, end = table["start"].to_numpy(), table["end"].to_numpy()
-    row = np.repeat(np.arange(len(table)), 1 + -(-np.maximum(end - start - length, 0) // stride))
-    first = np.minimum(
-        start[row] + stride * (np.arange(len(row)) - np.searchsorted(row, row)), end[row] - length
-    )
-    first = np.maximum(first, start[row])
+    row, place = spread(1 + -(-np.maximum(end - start - length, 0) // stride))
+    first = np.minimum(start[row] + stride * place, end[row] - length).clip(start[row])
     return table.iloc[row].assign(start=first, end=np.minimum(first + length, end[row]))

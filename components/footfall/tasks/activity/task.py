@@ -12,6 +12,7 @@ from footfall.data.kinds.signals.data import Signals
 from footfall.errors import UsageError
 from footfall.tasks import Predict, Scores, Task, Tensors
 from footfall.tasks._classes import by_name
+from footfall.tasks._padding import roomy
 from footfall.tasks.activity import answers
 from footfall.tasks.activity.stretches import Stretches, cut
 
@@ -63,6 +64,11 @@ class Activity(Task):
         truth = data.truth.merge(example, on="recording", suffixes=("", "_of_example"))
         truth[["start", "end"]] = truth[["start", "end"]].sub(truth["start_of_example"], axis=0)
         return Stretches(data.samples, table, truth[["example", "start", "end"]])
+
+    def padded(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
+        size = inputs["signal"].shape[1]
+        rows = torch.arange(self.length if self.dense else roomy(size)).clamp(max=size - 1)
+        return inputs | {"signal": inputs["signal"][:, rows]}, targets
 
     def score(self, examples: Stretches, predict: Predict, *, brief: bool = False) -> Scores:
         outputs, rows = answers.all_outputs(examples, predict), examples.table

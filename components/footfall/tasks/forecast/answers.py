@@ -6,10 +6,13 @@ import torch
 
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.given import checked
-from footfall.data.kinds.tracks.resampling import resample
+from footfall.data.kinds.tracks.resampling import LONGEST_BRIDGE, resample
 from footfall.errors import DataError
-from footfall.tasks import Predict, Tensors
-from footfall.tasks.forecast.windows import Windows
+from footfall.tasks import Predict, Tensors, chunks
+from footfall.tasks.forecast.windows import KINDS, Windows
+
+MOST_IN_VIEW = 2000
+FASTEST = 12.0  # m/s, for the median agent from first to last
 
 
 def onward(
@@ -21,33 +24,48 @@ def onward(
     With `samples`, that many alternatives follow the best prediction, told apart by a `sample` column.
     """
     rows = _from_the_end(checked(table))
-    tracks = Tracks(resample(rows[~rows["planned"]].reset_index(drop=True), step), step)
+    past = rows[~rows["planned"] & (rows["time"] >= -(observed + 3) * step - 2 * LONGEST_BRIDGE)]
+    tracks = Tracks(resample(past.reset_index(drop=True), step), step)
     windows = Windows(tracks, observed, horizon, tracks.tick <= 0).select(tracks.tick == 0)
-    everyone, ahead = np.arange(len(windows)), step * np.arange(1, horizon + 1)
-    now, (inputs, _) = windows.describe(everyone), windows.batch(everyone)
-    origin = windows.origins(everyone)[inputs["scene"].numpy(), None]
-    plans = _plans(rows[rows["planned"]], now, ahead, origin)
-    outputs = predict(inputs | plans | ({} if samples else {"brief": torch.tensor(True)}))
-    paths = (
-        torch.cat([outputs["best"][:, None], outputs["samples"][:, :samples]], 1)
-        if samples
-        else outputs["best"][:, None]
-    )
-    if plans:
-        paths = torch.where(plans["given"][:, None, None, None], plans["planned"][:, None], paths)
-    xy = paths.double().numpy() + origin[:, None]
-    agent, sample, later = np.indices(xy.shape[:3]).reshape(3, -1)
-    return (
-        table.filter(["recording", "id"])
-        .iloc[now["row"].to_numpy()[agent]]
-        .assign(**({"sample": sample} if samples else {}))
-        .assign(
-            time=(now["end"].to_numpy()[agent] + ahead[later]).round(6),
-            x=xy[..., 0].ravel(),
-            y=xy[..., 1].ravel(),
+    if windows.size.max() > MOST_IN_VIEW:
+        raise DataError(
+            f"{windows.size.max():,} ids are in view at once, and at most {MOST_IN_VIEW:,} may be."
         )
-        .reset_index(drop=True)
+    everyone, ahead = np.arange(len(windows)), step * np.arange(1, horizon + 1)
+    now, planned, found = windows.describe(everyone), rows[rows["planned"]], []
+    for indices in chunks(windows, max(1, min(128, (MOST_IN_VIEW // windows.size.max()) ** 2))):
+        inputs, _ = windows.batch(indices)
+        _check_pace(inputs, step)
+        origin = windows.origins(indices)[inputs["scene"].numpy(), None]
+        plans = _plans(planned, windows.describe(indices), ahead, origin) if len(planned) else {}
+        outputs = predict(inputs | plans | ({} if samples else {"brief": torch.tensor(True)}))
+        paths = torch.cat(
+            [outputs["best"][:, None], *([outputs["samples"][:, :samples]] if samples else [])], 1
+        )
+        if plans:
+            paths = torch.where(plans["given"][:, None, None, None], plans["planned"][:, None], paths)
+        found.append(paths.double().numpy() + origin[:, None])
+    xy = np.concatenate(found)
+    agent, sample, later = np.indices(xy.shape[:3]).reshape(3, -1)
+    row = now["row"].to_numpy()[agent]
+    return pd.DataFrame(
+        {column: table[column].array[row] for column in ("recording", "id") if column in table}
+        | ({"sample": sample} if samples else {})
+        | {
+            "time": (now["end"].to_numpy()[agent] + ahead[later]).round(6),
+            "x": xy[..., 0].ravel(),
+            "y": xy[..., 1].ravel(),
+        }
     )
+
+
+def _check_pace(inputs: Tensors, step: float) -> None:
+    steps = inputs["seen"].sum(1) - 1
+    pace = (inputs["past"][:, -1] - inputs["past"][:, 0]).norm(dim=1) / (steps * step)
+    if (usual := pace[(steps > 0) & (inputs["kind"] != KINDS.index("ball"))].median()) > FASTEST:
+        raise DataError(
+            f"These tracks move at {usual:.3g} m/s. Check their unit: a model takes seconds and metres."
+        )
 
 
 def _from_the_end(rows: pd.DataFrame) -> pd.DataFrame:
@@ -61,7 +79,7 @@ def _from_the_end(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _plans(planned: pd.DataFrame, now: pd.DataFrame, ahead: np.ndarray, origin: np.ndarray) -> Tensors:
     """A plan runs straight from where an agent is through its planned rows, and stays at the last."""
-    if planned.empty:
+    if (planned := planned[planned["recording"].isin(now["recording"])]).empty:
         return {}
     paths, given = np.zeros((len(now), len(ahead), 2)), np.zeros(len(now), bool)
     for (recording, agent), stops in planned.groupby(["recording", "agent"], observed=True):

@@ -5,6 +5,7 @@ import torch
 from scipy.spatial import cKDTree
 from torch import Tensor
 
+from footfall.data.counting import spread
 from footfall.tasks import Predict, Tensors
 
 MISS = 1.0  # metres
@@ -36,7 +37,7 @@ def errors(inputs: Tensors, targets: Tensors, outputs: Tensors, *, brief: bool) 
 def conditional(inputs: Tensors, targets: Tensors, predict: Predict) -> Tensor:
     """`joint_ade` of the others, given the true paths of the away team, or else of every second pedestrian."""
     kind, scene, scored = inputs["kind"], inputs["scene"], targets["scored"]
-    second = (torch.arange(len(scene)) - torch.searchsorted(scene, scene)) % 2 == 1
+    second = torch.from_numpy(spread(np.bincount(scene))[1] % 2 == 1)
     given = scored & torch.where(kind == 0, second, (kind == 3) | (kind == 5))
     samples = predict(inputs | {"given": given, "planned": targets["future"]})["samples"]
     others = scored & ~given

@@ -9,9 +9,11 @@ import pandas as pd
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from footfall.data.counting import spread
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.errors import UsageError
 from footfall.tasks import Film, Predict, Scores, Task, Tensors, chunks
+from footfall.tasks._padding import roomy
 from footfall.tasks.forecast import answers
 from footfall.tasks.forecast.metrics import conditional, errors, likelihood
 from footfall.tasks.forecast.realism import Realism
@@ -57,6 +59,20 @@ class Forecast(Task):
         first = pd.Series(data.tick).groupby(data.table["recording"], observed=True).transform("min")
         on_stride = (data.tick - first.to_numpy() - self.observed + 1) % self.stride == 0
         return windows.select(windows.scored & on_stride)
+
+    def padded(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
+        """Every scene gets as many agents, the added ones never seen. `seats` [scenes, agents] numbers them."""
+        sizes = np.bincount(inputs["scene"])
+        seats = torch.arange(len(sizes) * (width := roomy(int(sizes.max())))).view(-1, width)
+        taken = seats[spread(sizes)]
+        inputs, targets = (
+            {
+                name: t.new_zeros(seats.numel(), *t.shape[1:]).index_copy_(0, taken, t)
+                for name, t in part.items()
+            }
+            for part in (inputs, targets)
+        )
+        return inputs | {"scene": seats.flatten() // width, "seats": seats}, targets
 
     def score(self, examples: Windows, predict: Predict, *, brief: bool = False) -> Scores:
         found, realism, given = [], Realism(self.step), []

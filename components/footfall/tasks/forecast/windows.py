@@ -5,12 +5,11 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from footfall.data.counting import spread
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.tasks import Tensors
 
-ORIGIN_GRID = (
-    1000.0  # metres. Map coordinates lose centimetres in float32, so whole kilometres are taken off.
-)
+ORIGIN_GRID = 1000.0  # Map coordinates lose centimetres in float32, so whole kilometres are taken off.
 KINDS = ("pedestrian", "ball", "home", "away", "home keeper", "away keeper")
 
 
@@ -52,8 +51,7 @@ class Windows:
 
     def members(self, indices: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For each agent of these windows: the table's row at the last observed step, and its scene."""
-        scene = np.repeat(np.arange(len(indices)), self.size[indices])
-        place = np.arange(len(scene)) - np.searchsorted(scene, scene)
+        scene, place = spread(self.size[indices])
         return self.by_moment[self.start[indices][scene] + place], scene
 
     def origins(self, indices: NDArray[np.int64]) -> NDArray[np.float64]:

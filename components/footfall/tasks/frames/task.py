@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
+from footfall.data.counting import spread
 from footfall.data.kinds.clips.data import Clips
 from footfall.data.pictures import Store
 from footfall.errors import DataError
@@ -47,10 +48,8 @@ class Frames(Task):
     def examples(self, data: Clips, groups: Collection[str], *, training: bool = False) -> Sequences:
         rows, length = data.rows_of(groups), self.observed + self.horizon
         stride = np.ones(len(rows), int) if training else rows["stride"].to_numpy()
-        clip = np.repeat(np.arange(len(rows)), ((rows["frames"].to_numpy() - length) // stride + 1).clip(0))
-        start = rows["first"].to_numpy()[clip] + stride[clip] * (
-            np.arange(len(clip)) - np.searchsorted(clip, clip)
-        )
+        clip, place = spread(((rows["frames"].to_numpy() - length) // stride + 1).clip(0))
+        start = rows["first"].to_numpy()[clip] + stride[clip] * place
         return Sequences(data.store, rows.iloc[clip], start[:, None] + np.arange(length), self.observed)
 
     def score(self, examples: Sequences, predict: Predict, *, brief: bool = False) -> Scores:

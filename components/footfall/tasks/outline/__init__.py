@@ -7,6 +7,7 @@ inputs   crop [objects, height, width, RGB], bytes
          given [objects, MOST_VERTICES], optional: vertices that a person has fixed, or -1
          acceptable and onward [objects, GRID * GRID], optional: a simulated annotator, who replaces a vertex that
              is not acceptable by the one that lies onward from the vertex before
+         padded, optional: every polygon is to take MOST_VERTICES steps
 targets  outline [objects, POINTS, 2], x and y from 0 to 1, evenly round it; mask [objects, GRID, GRID]
 outputs  vertices; proposed, each as it was before any correction
 """

@@ -53,6 +53,9 @@ class Outline(Task):
     def examples(self, data: Outlines, groups: Collection[str], *, training: bool = False) -> Objects:
         return Objects(data.store, data.rows_of(groups))
 
+    def padded(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
+        return inputs | {"padded": torch.tensor(True)}, targets
+
     def score(self, examples: Objects, predict: Predict, *, brief: bool = False) -> Scores:
         parts = []
         for indices in chunks(examples, 32):

@@ -1,5 +1,8 @@
 """The canonical form of clips."""
 
+import pandas as pd
+
+from footfall.data.counting import spread
 from footfall.data.kinds._pictured import Pictured
 
 
@@ -11,6 +14,11 @@ class Clips(Pictured):
 
     kind = "clips"
     measures = ("frames", "brightness", "motion")
+
+    def question(self) -> pd.DataFrame:
+        clip, frame = spread(self.table["frames"].to_numpy())
+        pictures = map(self.store.content, self.table["first"].to_numpy()[clip] + frame)
+        return pd.DataFrame({"clip": self.table["name"].to_numpy()[clip], "picture": list(pictures)})
 
 
 KIND = Clips

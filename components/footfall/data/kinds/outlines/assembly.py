@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,7 @@ MOST_POINTS = 128
 class Scene(NamedTuple):
     file: SourceFile
     published: str | None  # the publisher's split: "train", "val" or none
-    objects: Callable[
-        [int, int], Iterator[tuple[str, np.ndarray]]
-    ]  # from width and height to labels and masks
+    objects: Callable[[int, int], Iterator[tuple[str, np.ndarray]]]  # (width, height) to labels and masks
 
 
 def split_of(name: str, published: str | None) -> str:
@@ -35,6 +34,7 @@ def split_of(name: str, published: str | None) -> str:
 
 def assemble(scenes: Sequence[Scene], notes: Sequence[str] = ()) -> Outlines:
     store, rows, faults, seen, hidden, copies = Store(), [], [], set(), 0, 0
+    images: list[Path] = []
     for scene in scenes:
         try:
             with Image.open(scene.file.path) as stored:
@@ -60,6 +60,7 @@ def assemble(scenes: Sequence[Scene], notes: Sequence[str] = ()) -> Outlines:
                 geometry.crop(image, box),
             )
             pictures = encode(crop), encode(mask.astype(np.uint8))
+            images.append(scene.file.path)
             rows.append(
                 {
                     **{"name": name, "label": label, "group": name, "split": split_of(name, scene.published)},
@@ -78,5 +79,5 @@ def assemble(scenes: Sequence[Scene], notes: Sequence[str] = ()) -> Outlines:
     if not rows:
         raise DataError("No image has an outlined object. Add the images and their annotations together.")
     return Outlines(
-        pd.DataFrame(rows), store, {"crop": geometry.CROP, "padding": geometry.PADDING}, tuple(told)
+        pd.DataFrame(rows), store, {"crop": geometry.CROP, "padding": geometry.PADDING}, tuple(told), images
     )

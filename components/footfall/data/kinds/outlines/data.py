@@ -1,8 +1,15 @@
 """The canonical form of outlines."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
 from footfall.data.kinds._pictured import Pictured
 
 
+@dataclass(frozen=True, eq=False)
 class Outlines(Pictured):
     """A row an object; its group is its image. Its pictures are a padded crop, and its mask at full size.
 
@@ -12,6 +19,13 @@ class Outlines(Pictured):
 
     kind = "outlines"
     measures = ("size", "fill", "brightness")
+
+    images: Sequence[Path] = ()  # each row's; not stored
+
+    def question(self) -> pd.DataFrame:
+        contents = {path: path.read_bytes() for path in set(self.images)}
+        boxes = self.table[["name", "label", "left", "top", "right", "bottom"]]
+        return boxes.assign(picture=[contents[path] for path in self.images])
 
 
 KIND = Outlines

@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from footfall.data.counting import spread
 from footfall.data.kinds import Data
+from footfall.data.terms import Terms
 
 MOST_G = 4.0  # of a recording's mean acceleration; standing still is 1 and running about 1.5
 TABLES = ("recordings", "labelled", "truth")
@@ -47,6 +49,7 @@ class Signals(Data):
     channels: list[str]
     dense: bool  # whether a label holds throughout its stretch, and not just somewhere in it
     notes: tuple[str, ...] = ()
+    terms: Mapping[str, Terms] = field(default_factory=dict)
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -66,6 +69,16 @@ class Signals(Data):
                 "rows": "sum",
                 "digest": lambda own: hashlib.sha256("".join(sorted(own)).encode()).hexdigest()[:16],
             }
+        )
+
+    def implied(self) -> dict[str, Any]:
+        return {"step": 1 / self.rate}
+
+    def question(self) -> pd.DataFrame:
+        row, sample = spread((self.recordings["end"] - self.recordings["start"]).to_numpy())
+        return pd.DataFrame(self.samples, columns=self.channels).assign(
+            recording=pd.Categorical(self.recordings["name"]).take(row),
+            time=self.recordings["time"].to_numpy()[row] + sample / self.rate,
         )
 
     def facts(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """From what a reader found to canonical tracks: units, duplicates, step, groups and splits."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from footfall.data.kinds.tracks.data import Tracks, continues, digests
 from footfall.data.kinds.tracks.resampling import native_steps, resample
 from footfall.data.kinds.tracks.units import metres_from, project
 from footfall.data.source import Source
+from footfall.data.terms import Terms
 from footfall.errors import DataError
 
 WALKING_STEP = 0.4  # seconds; the literature's step for pedestrians
@@ -25,12 +27,14 @@ def assemble(
     uneven: bool = False,
     scene: dict[str, Any] | None = None,
     split_of: Callable[[str], str] = splits.split_of_name,
+    terms: Mapping[str, Terms] = {},
 ) -> Tracks:
     """Join recordings with the columns agent, time (seconds), x and y (in `unit`), and any others.
 
     They come by name, or as one table with a `recording` column. Recordings of one `game` share a split.
     `unit` and `step` are the format's defaults; tracks are never made finer than they came.
     `uneven` says that the format allows any timestamps, so that they are resampled and not reported.
+    `terms` say how the reader has converted each recording already.
     """
     joined = (
         recordings
@@ -38,12 +42,16 @@ def assemble(
         else pd.concat(_named(recordings), ignore_index=True)
     )
     table = ordered(joined)
-    table[["x", "y"]] = project(table[["x", "y"]].to_numpy(np.float64), metres_from(source, unit))
+    if not np.array_equal(matrix := metres_from(source, unit), np.eye(3)):
+        table[["x", "y"]] = project(table[["x", "y"]].to_numpy(np.float64), matrix)
+    if source.asking:  # A model resamples back from the last moment, so that none is lost.
+        own = {name: terms.get(name, Terms()) for name in table["recording"].cat.categories}
+        whole = {name: replace(t, to_metres=matrix @ t.to_metres) for name, t in own.items()}
+        return Tracks(table, step, terms=whole)
     native = native_steps(table)
     times = table.groupby("recording", observed=True)["time"]
-    snippet = (
-        times.max() - times.min()
-    ).max() < 3 * step and native.notna().any()  # It would vanish at that step.
+    longest = (times.max() - times.min()).max()
+    snippet = longest < 3 * step and native.notna().any()  # It would vanish at that step.
     step = source.step or float(np.nanmax([0 if snippet else step, *native]))
     if source.step and native.max() > 1.05 * step:
         raise DataError(
@@ -70,6 +78,7 @@ def assemble(
         step,
         scene or {},
         tuple(notes),
+        homography=source.homography,
     )
 
 

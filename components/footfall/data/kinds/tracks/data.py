@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from footfall.data.kinds import Data
 from footfall.data.splits import BLOCK_SECONDS, CYCLE
+from footfall.data.terms import Terms
 
 
 def ticks(time: NDArray[np.float64], step: float) -> NDArray[np.int64]:
@@ -51,6 +52,8 @@ class Tracks(Data):
     scene: dict[str, Any] = field(default_factory=dict)  # What a format knows of the place, as JSON values.
     notes: tuple[str, ...] = ()
     settled: Mapping[str, Any] = field(default_factory=dict)
+    terms: Mapping[str, Terms] = field(default_factory=dict)
+    homography: tuple[float, ...] | None = None  # of the one camera that saw them all
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -82,6 +85,13 @@ class Tracks(Data):
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
+
+    def implied(self) -> dict[str, Any]:
+        return {"homography": self.homography} if self.homography else {}
+
+    def question(self) -> pd.DataFrame:
+        columns = ["recording", "agent", "time", "x", "y", "team", "role"]
+        return self.table.filter(columns).rename(columns={"agent": "id"})
 
     def facts(self) -> dict[str, Any]:
         return {"step": self.step, "scene": self.scene}

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from footfall.data.counting import spread
 from footfall.data.kinds.tracks.data import continues
 
 LONGEST_BRIDGE = 1.25  # seconds
@@ -30,8 +31,8 @@ def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
     first = np.ceil(time / step - 1e-4).astype(np.int64)
     last = np.floor((time + np.minimum(native, step)) / step - 1e-3).astype(np.int64)
     count = np.where(np.roll(linked, -1), np.roll(first, -1), last + 1) - first
-    row = np.repeat(np.arange(len(table)), count.clip(0))
-    tick = first[row] + np.arange(len(row)) - np.searchsorted(row, row)
+    row, later = spread(count.clip(0))
+    tick = first[row] + later
     age = tick * step - time[row]
     age[age < 1e-4 * step] = 0
     x, y = (xy[row] + velocity[row] * age[:, None]).T

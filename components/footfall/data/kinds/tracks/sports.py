@@ -11,6 +11,7 @@ from footfall.data import splits
 from footfall.data.kinds.tracks.assembly import assemble
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.source import Source
+from footfall.data.terms import Terms
 
 TEAMS = pd.CategoricalDtype(["none", "home", "away"])
 ROLES = pd.CategoricalDtype(["player", "keeper", "ball"])
@@ -22,6 +23,7 @@ class Sport:
     length: float  # metres
     width: float
     unit: str  # that its readers give
+    centre: tuple[float, float]  # in their coordinates
     step: float  # seconds
     forecast: dict[str, Any]  # the task's defaults
     split_of: Callable[[str], str]
@@ -37,6 +39,7 @@ BASKETBALL = Sport(
     28.6512,
     15.24,
     "ft",
+    (47, 25),
     0.12,
     {"observed": 10, "horizon": 40, "samples": 10, "stride": 50},
     split_of_nba_game,
@@ -46,14 +49,15 @@ SOCCER = Sport(
     105,
     68,
     "m",
+    (0, 0),
     0.2,
     {"observed": 10, "horizon": 20, "samples": 10, "stride": 10},
     splits.split_of_name,
 )
 
 
-def on_pitch(rows: pd.DataFrame, sport: Sport, source: Source, *, uneven: bool) -> Tracks:
-    """`rows` has recording, game, agent, team, role, live, time, x and y from the centre, and `period`.
+def on_pitch(rows: pd.DataFrame, sport: Sport, source: Source, *, uneven: bool, fps: float = 1) -> Tracks:
+    """`rows` has recording, game, agent, team, role, live, time, x, y and `period`.
 
     Teams keep their ends throughout a period.
     """
@@ -63,7 +67,13 @@ def on_pitch(rows: pd.DataFrame, sport: Sport, source: Source, *, uneven: bool) 
         source = source.model_copy(update={"split_by": "recording" if enough else "time"})
     turned = _home_attacks_left(rows)
     sign = np.where(turned, -1, 1)
-    rows = rows.drop(columns="period").assign(x=rows["x"] * sign, y=rows["y"] * sign, turned=turned)
+    centred = {axis: (rows[axis] - centre) * sign for axis, centre in zip("xy", sport.centre, strict=True)}
+    rows = rows.drop(columns="period").assign(**centred, turned=turned)
+    if source.asking:
+        shift = np.column_stack([np.eye(3, 2), [*np.negative(sport.centre), 1]])
+        signs = pd.Series(sign).groupby(rows["recording"].array, observed=True).first()
+        terms = {name: Terms(fps, to_metres=np.diag([s, s, 1]) @ shift) for name, s in signs.items()}
+        return assemble(rows, source, unit=sport.unit, terms=terms)
     scene = {
         "pitch": {"sport": sport.name, "length": sport.length, "width": sport.width},
         "forecast": sport.forecast,

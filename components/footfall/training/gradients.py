@@ -1,0 +1,87 @@
+"""The gradients of one batch, which may be cut into pieces and shared among processes.
+
+A piece's random numbers follow from its number, and it counts by its size. So it makes no difference which process
+takes it. Nothing here waits for the device, so the next batch is made while this one runs.
+"""
+
+from contextlib import nullcontext
+
+import numpy as np
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from footfall.errors import UsageError
+from footfall.models import Config
+from footfall.models._network import Network, moved
+from footfall.tasks import Examples, Task, Tensors
+from footfall.training.capture import Captured
+from footfall.training.evaluation import seeded
+
+
+class Objective(nn.Module):
+    """DistributedDataParallel hooks into `forward`."""
+
+    def __init__(self, network: Network[Config, Task]) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, inputs: Tensors, targets: Tensors, progress: float) -> Tensor:
+        return self.network.loss(inputs, targets, progress)
+
+
+class Gradients:
+    def __init__(self, network: Network[Config, Task], device: torch.device) -> None:
+        self.network, self.device, self.rank, self.processes = network, device, 0, 1
+        self.objective: nn.Module = Objective(network)
+        if distributed.is_initialized():
+            self.rank, self.processes = distributed.get_rank(), distributed.get_world_size()
+            self.objective = DistributedDataParallel(
+                self.objective, broadcast_buffers=False, find_unused_parameters=True
+            )
+        self.captured = self.capture() if network.config.capture else None
+
+    def capture(self) -> Captured:
+        if self.device.type != "cuda":
+            raise UsageError("capture=true needs a GPU.")
+        return Captured(self.network, self.device)
+
+    def relieve(self) -> None:
+        """Give back what memory can be."""
+        self.captured = self.captured and self.capture()
+        self.network.zero_grad()
+        torch.cuda.empty_cache()
+
+    def staged(self, examples: Examples, indices: np.ndarray) -> tuple[Tensors, Tensors]:
+        inputs, targets = self.network.augment(*examples.batch(indices))
+        if self.captured or self.device.type != "cpu":
+            inputs, targets = self.network.task.padded(inputs, targets)
+        return moved(inputs, self.device), moved(targets, self.device)
+
+    def of(self, examples: Examples, indices: np.ndarray, step: int, progress: float, pieces: int) -> Tensor:
+        """Leave the gradients on the weights, and return the loss."""
+        parts = np.array_split(indices, pieces + -pieces % self.processes)
+        own, losses = range(self.rank, len(parts), self.processes), []
+        self.network.train().zero_grad()
+        for number in own:
+            share, last = self.processes * len(parts[number]) / len(indices), number == own[-1]
+            quietly = nullcontext if last else getattr(self.objective, "no_sync", nullcontext)
+            with seeded(self.device, self.network.config.seed, step, number), quietly():
+                batch = self.staged(examples, parts[number] if share else indices[:1])
+                if self.captured:
+                    losses.append(self.captured.backward(*batch, progress, share))
+                else:
+                    (loss := self.objective(*batch, progress) * share).backward()
+                    losses.append(loss.detach())
+        total = torch.stack(losses).sum() / self.processes
+        if self.processes > 1:
+            distributed.all_reduce(total)
+        return total
+
+
+def agreed(value: float) -> float:
+    """The first process's value, so that all stop together."""
+    if not distributed.is_initialized():
+        return value
+    distributed.broadcast(shared := torch.tensor(value, dtype=torch.float64), 0)
+    return shared.item()

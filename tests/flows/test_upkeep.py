@@ -1,0 +1,100 @@
+"""Sweeps, reproducing and gc."""
+
+import pytest
+
+from footfall import params
+from footfall.data import versions
+from footfall.jobs import Job
+from footfall.pipeline import garbage, reproduction, sweeps
+from footfall.registry import history, packaging
+from footfall.registry.stored import BrokenModel
+from footfall.simulations import crowd as simulation
+from support.commands import footfall
+from support.jobs import BARELY, QUICK, WELL, run
+
+SEARCHED = [*QUICK, "epochs=4", "batch_size=256", "neighbourhood=6", "grid=6", "noise=0"]
+
+
+def test_a_sweep_prunes_resumes_and_sends_one_challenger(registry, dataset, monkeypatch):
+    import mlflow
+
+    from footfall_flows.flows.train import sweep_flow
+
+    tried, real = [], sweeps._try
+
+    def interrupted(registry, job, data, asked, *rest):
+        tried.append(asked.params)
+        if len(tried) == 3:
+            raise RuntimeError("cut short")
+        return real(registry, job, data, asked, *rest)
+
+    monkeypatch.setattr(sweeps, "_try", interrupted)
+    with pytest.raises(RuntimeError, match="cut short"):
+        sweep_flow("social-lstm", dataset, 9, SEARCHED)
+    outcome = sweep_flow("social-lstm", dataset, 9, SEARCHED)
+    assert len(tried) == 10
+    assert tried[0] == {"learning_rate": 6e-3}
+    assert tried[2] == tried[3]
+
+    nested = mlflow.search_runs(
+        filter_string=f"tags.mlflow.parentRunId = '{outcome.run}'", search_all_experiments=True
+    )
+    assert set(nested["tags.trial"]) == {"complete", "pruned"}
+    assert len(nested) == 9
+    assert "metrics.ade" not in nested  # No trial has met the holdout.
+    best = nested.loc[nested["metrics.best_val_ade"].idxmin()]
+    assert mlflow.get_run(outcome.run).data.params["learning_rate"] == best["params.learning_rate"]
+    assert [entry.version for entry in registry.versions(outcome.name)] == [1]
+    assert sweep_flow("social-lstm", dataset, 9, SEARCHED).decision == "unchanged"
+    assert reproduction.reproduce(registry, outcome.name, 1, lambda *_: None).identical
+
+
+def test_every_model_declares_a_space_that_it_accepts():
+    from footfall import models
+
+    for name in models.catalogue():
+        job = Job(model=name, dataset="any")
+        for key, options in sweeps.space(job).items():
+            for value in getattr(options, "choices", None) or (options.low, options.high):
+                assert getattr(job.with_settings({key: value}).config(), key) == value
+
+
+def test_gc_frees_what_never_reigned_and_a_warm_run_cut_short_still_reproduces(
+    served, registry, dataset, tmp_path
+):
+    def grown(seed):
+        simulation.save(tmp_path / "more.txt", simulation.simulate(60, seed))
+        source = params.load(served).source("crowd")
+        return versions.add(
+            served, dataset, source.model_copy(update={"paths": [*source.paths, str(tmp_path)]})
+        )
+
+    name = run(dataset, WELL).name
+    rejected = grown(5)
+    assert run(dataset, BARELY).decision == "rejected"
+    grown(6)
+    run(dataset, [*QUICK, "warm_start=true", "epochs=100000", "patience=100000"], budget="1s")
+    (tmp_path / "more.txt").unlink()
+
+    def ours():
+        return [item for item in garbage.find(served, registry, keep=1) if item.name.startswith(dataset)]
+
+    shown = [
+        item for item in footfall(served, "gc", "--keep", 1)["items"] if item["name"].startswith(dataset)
+    ]
+    assert [item["name"] for item in shown] == [f"{name} v2", f"{dataset} {rejected.hash}"]
+    stored = sum(file.stat().st_size for file in (served.versions(dataset) / rejected.address).iterdir())
+    assert shown[1]["bytes"] == stored
+    cache = served.root / ".dvc/cache/files/md5" / rejected.address[:2] / f"{rejected.address[2:]}.dir"
+    assert cache.exists()
+
+    garbage.free(served, ours())
+    assert not ours()
+    assert not cache.exists()
+    with pytest.raises(BrokenModel, match="freed by gc"), packaging.fetched(registry, name, 2):
+        pass
+    assert history.read(registry, name).decision(2).action == "rejected"
+    for version in (1, 3):
+        assert reproduction.reproduce(registry, name, version, lambda *_: None).identical
+    with served.busy():
+        assert "work in progress" in footfall(served, "gc", "--yes", status=1)
