@@ -20,6 +20,8 @@ async def provide(shared: Cluster) -> None:
     async with get_client() as client:
         with suppress(ObjectAlreadyExists):
             template = ProcessWorker.get_default_base_job_template()
+            # Prefect's own command leaves the worker's process group, and so would outlive a worker that is killed.
+            template["variables"]["properties"]["command"]["default"] = "python -m prefect.engine"
             await client.create_work_pool(
                 WorkPoolCreate(name=shared.pool, type="process", base_job_template=template)
             )

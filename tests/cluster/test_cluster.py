@@ -81,14 +81,14 @@ def test_the_champions_of_before_came_along(site):
     assert {champion["name"] for champion in champions} == set(releases.expected(site.head))
 
 
-def test_a_night_spreads_and_a_killed_workers_job_ends_on_the_other(site):
+def test_a_night_spreads_and_a_killed_workers_job_ends_on_the_other(site, request):
     jobs = [Job.typed("social-lstm", "crowd", settings) for settings in (LONG, QUICK, [*QUICK, "seed=1"])]
     with params.editing(site.head) as document:
         document["datasets"] = {"crowd": document["datasets"]["crowd"]}
         document["nightly"]["jobs"] = [job.model_dump() for job in jobs]
     night = start(site.head, "retrain", "--json", env=site.env)
-    eventually(
-        lambda: night.poll() is not None or site.bucket.find(f"{site.storage}/checkpoints"), seconds=240
+    request.addfinalizer(night.kill)
+    eventually(lambda: night.poll() is not None or site.bucket.find(f"{site.storage}/checkpoints"), seconds=240
     )
     assert night.poll() is None, night.communicate()
     (doomed,) = (worker for worker in site.workers if (worker.state / "work" / jobs[0].key()).exists())
