@@ -1,63 +1,59 @@
 """Commands against T, the time to import the five libraries; and the memory of the idle stack."""
 
-import signal
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import psutil
 
+from _stack import IMPORTS, command, new_workspace, running
 from _timing import race, report
-from footfall import environment
-from footfall.files import is_locked
+from footfall.registry.client import Registry
 from footfall.simulations import crowd
-from footfall.workspace import Workspace
-from support.commands import PROGRAM, eventually, footfall, processes, start
-from support.jobs import WELL
+from footfall_flows.servers.links import Links
+from support.commands import footfall, processes
+from support.inputs import REAL
 
-environment.prepare()
+with new_workspace() as workspace, running(workspace, "up", until="Ctrl-C") as (up, _):
+    real = REAL / "pedestrians/ethucy"
+    paths = [real] if real.exists() else crowd.write(workspace.root / "square").paths
+    footfall(workspace, "data", "add", "walks", *paths, "--format", "ethucy")
+    began = time.perf_counter()
+    outcome = footfall(workspace, "run", "social-lstm", "--dataset", "walks", "--nightly")
+    whole, registry = time.perf_counter() - began, Registry(Links.of(workspace).mlflow, workspace)
+    logged = registry.call("GET", "runs/get", run_id=outcome["run"])["run"]["data"]["metrics"]
+    steps, training = (
+        {m["key"]: m["value"] for m in logged}[f"{part}_seconds"] for part in ("step", "training")
+    )
 
+    status = command(workspace, "status")
+    imports, quiet, manual, few = race(
+        IMPORTS, command(workspace, "retrain"), command(workspace, "--help"), status, rounds=5
+    )
+    data = "ETH/UCY" if real.exists() else "a simulated crowd"
+    detail = f"{(training - steps) / imports:.2f} T of it validates; T is {imports:.1f} s"
+    report(
+        f"a run on {data}, servers up, but for its training steps",
+        f"{(whole - steps) / imports:.2f} T",
+        detail,
+    )
+    report("retrain with nothing to do, servers up", f"{quiet / imports:.2f} T")
+    report("footfall --help", f"{manual / imports:.3f} T")
+    time.sleep(5)
+    stack = {psutil.Process(up.pid), *processes(workspace)}
+    resident = sum(process.memory_info().rss for process in stack)
+    report(
+        "the idle stack's resident memory, after those runs",
+        f"{resident / 1e6:.0f} MB",
+        f"{len(stack)} processes",
+    )
 
-def timed(*command):
-    return lambda: subprocess.run(command, check=True, capture_output=True)
+    from footfall.registry import history
 
-
-with tempfile.TemporaryDirectory() as folder:
-    workspace = Workspace(Path(folder).resolve() / "workspace")
-    workspace.create()
-    up = start(workspace, "up")
-    try:
-        eventually(lambda: is_locked(workspace.lock("supervisor")))
-        footfall(
-            workspace,
-            "data",
-            "add",
-            "square",
-            *crowd.write(Path(folder, "square")).paths,
-            "--format",
-            "ethucy",
-        )
-        footfall(
-            workspace, "run", "social-lstm", "--dataset", "square", "--nightly", *(f"--set={s}" for s in WELL)
-        )
-        imports, quiet, manual = race(
-            timed(sys.executable, "-c", "import prefect, mlflow, torch, great_expectations, dvc.repo"),
-            timed(PROGRAM, "retrain", "--workspace", workspace.root),
-            timed(PROGRAM, "--help"),
-            rounds=5,
-        )
-        report("retrain with nothing to do, servers up", f"{quiet / imports:.2f} T", f"T is {imports:.1f} s")
-        report("footfall --help", f"{manual / imports:.3f} T")
-        time.sleep(5)
-        stack = {psutil.Process(up.pid), *processes(workspace)}
-        resident = sum(process.memory_info().rss for process in stack)
-        report(
-            "the idle stack's resident memory, after those runs",
-            f"{resident / 1e6:.0f} MB",
-            f"{len(stack)} processes",
-        )
-    finally:
-        up.send_signal(signal.SIGINT)
-        up.wait()
+    first = registry.version(outcome["name"], 1)
+    files = registry.location(first.name, 1)
+    for _ in range(499):
+        version = registry.register(first.name, files, first.run, first.provenance).version
+        with history.deciding(registry, first.name):
+            event = history.Event(action="rejected", version=version, reason="It is a copy.", previous=1)
+            history.record(registry, first.name, event)
+    (many,) = race(status, rounds=5)
+    report("status with 500 versions, against one", f"{many / few:.2f}x", f"{many:.2f} s")

@@ -12,6 +12,7 @@ from prefect.workers.process import ProcessWorker
 
 from footfall import cluster
 from footfall.cluster import Cluster
+from footfall.environment import NO_TELEMETRY
 from footfall_flows.flows.remote import worker_flow
 
 
@@ -31,6 +32,7 @@ async def provide(shared: Cluster) -> None:
             except ObjectNotFound:
                 await client.create_work_queue(queue, work_pool_name=shared.pool)
             environment = {
+                **NO_TELEMETRY,
                 cluster.VARIABLE: shared.model_dump_json(),
                 "PREFECT_LOGGING_EXTRA_LOGGERS": "footfall",
             }

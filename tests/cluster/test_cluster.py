@@ -88,7 +88,8 @@ def test_a_night_spreads_and_a_killed_workers_job_ends_on_the_other(site, reques
         document["nightly"]["jobs"] = [job.model_dump() for job in jobs]
     night = start(site.head, "retrain", "--json", env=site.env)
     request.addfinalizer(night.kill)
-    eventually(lambda: night.poll() is not None or site.bucket.find(f"{site.storage}/checkpoints"), seconds=240
+    eventually(
+        lambda: night.poll() is not None or site.bucket.find(f"{site.storage}/checkpoints"), seconds=240
     )
     assert night.poll() is None, night.communicate()
     (doomed,) = (worker for worker in site.workers if (worker.state / "work" / jobs[0].key()).exists())

@@ -15,7 +15,7 @@ from footfall.errors import FootfallError, UsageError
 from footfall.jobs import Fingerprint, Job
 from footfall.params import Rules
 from footfall.registry import history, packaging, promotion
-from footfall.registry.client import Provenance, Recipe
+from footfall.registry.client import Provenance
 from footfall.registry.runs import Run
 from footfall.registry.stored import StoredModel
 from footfall.training.trial import Trial
@@ -52,7 +52,6 @@ class Contest:
             job="",
             fingerprint=Fingerprint(data="", settings=str(skill), code=""),
             address="",
-            recipe=Recipe(settings={}, steps=1, threads=1, device="cpu", parent=None),
             metric="ade",
             metrics={"ade": 1},
             baseline={},

@@ -1,6 +1,5 @@
 """A real PostgreSQL and a real S3 server, on loopback."""
 
-import json
 import os
 import secrets
 import shutil
@@ -70,37 +69,24 @@ def s3():
     key, secret = secrets.token_hex(8), secrets.token_hex(16)
     names = [f"{part}.port{grpc}" for part in ("master", "volume", "filer", "s3") for grpc in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
-    identity = {
-        "name": "footfall",
-        "credentials": [{"accessKey": key, "secretKey": secret}],
-        "actions": ["Admin"],
-    }
+    keys = {"AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret}
     address = f"http://127.0.0.1:{ports['s3.port']}"
 
     def answers():
         with suppress(httpx.HTTPError):
-            return httpx.get(address, trust_env=False).status_code == 403
+            well, refused = (httpx.get(address + path, trust_env=False) for path in ("/healthz", "/"))
+            return well.is_success and refused.status_code == 403
 
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "s3.json").write_text(json.dumps({"identities": [identity]}))
         options = [
             "-ip=127.0.0.1",
             "-ip.bind=127.0.0.1",
             "-dir=.",
             "-s3",
-            "-s3.config=s3.json",
             "-volume.max=100",
         ]
         options += ["-master.volumeSizeLimitMB=64", "-master.telemetry=false", "-s3.port.iceberg=0"]
-        with running(
-            weed, "server", *options, *(f"-{name}={port}" for name, port in ports.items()), cwd=folder
-        ):
+        options += [f"-{name}={port}" for name, port in ports.items()]
+        with running(weed, "server", *options, cwd=folder, env=os.environ | keys):
             eventually(answers)
-            yield (
-                address,
-                {
-                    "AWS_ACCESS_KEY_ID": key,
-                    "AWS_SECRET_ACCESS_KEY": secret,
-                    "AWS_EC2_METADATA_DISABLED": "true",
-                },
-            )
+            yield address, keys | {"AWS_EC2_METADATA_DISABLED": "true"}

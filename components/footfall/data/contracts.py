@@ -1,6 +1,6 @@
 """Running a kind's contract through Great Expectations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from great_expectations.data_context.types.base import ProgressBarsConfig
 from footfall.data.findings import Finding
 
 EXAMPLES = 3
+MANY = 10_000  # rows
 FINITE = float(np.finfo(np.float32).max)
 
 
@@ -56,12 +57,27 @@ def run(suites: Iterable[Suite]) -> list[Finding]:
         table = suite.table.reset_index(drop=True)
         for check in suite.checks:
             columns = sorted({e.column for e in check.expectations if hasattr(e, "column")})
-            batch = whole.get_batch({"dataframe": table[columns or table.columns[:1]]})
-            failed = [result for e in check.expectations if not (result := batch.validate(e)).success]
+            for rows in _tries(table[columns or table.columns[:1]], check):
+                batch = whole.get_batch({"dataframe": rows})
+                if not (
+                    failed := [found for e in check.expectations if not (found := batch.validate(e)).success]
+                ):
+                    break
             findings.append(_failure(check, failed, table[list(suite.shown)]) if failed else _pass(check))
         if not all(finding.passed for finding in findings):
             break
     return findings
+
+
+def _tries(table: pd.DataFrame, check: Check) -> Iterator[pd.DataFrame]:
+    """Where every row must lie in a range, the extreme rows decide. All are looked at only to show a failure."""
+    if len(table) > MANY and all(getattr(e, "mostly", 1) == 1 for e in check.expectations):
+        numbers = (table[column].to_numpy() for column in table.select_dtypes("number"))
+        extremes = [
+            row for values in numbers for row in (values.argmin(), values.argmax())
+        ]  # NaN counts as both.
+        yield table.iloc[[*range(EXAMPLES), *extremes]].reset_index(drop=True)
+    yield table
 
 
 def _pass(check: Check) -> Finding:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,9 @@ from footfall.errors import FULL_DISK, DataError, FootfallError, UsageError
 from footfall.workspace import Workspace
 
 
-def call(workspace: Workspace, lock: IO[str], *arguments: str) -> None:
+def call(
+    workspace: Workspace, lock: IO[str], *arguments: str, meanwhile: Callable[[], object] = bool
+) -> None:
     """DVC shares the workspace's data `lock`, so it stays taken until DVC has really gone."""
     workspace.create()
     _free_stale_locks(workspace)
@@ -31,6 +34,7 @@ def call(workspace: Workspace, lock: IO[str], *arguments: str) -> None:
     ) as child:
         try:
             assert child.stdout
+            meanwhile()
             output = child.stdout.read().decode(errors="replace")
             child.wait()
         finally:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from footfall import environment, params, tether
 from footfall.data import inventory, kinds
-from footfall.data.findings import BrokenContract
+from footfall.data.findings import BrokenContract, Finding
 from footfall.errors import FootfallError, explained
 from footfall.files import write_text
 from footfall.workspace import Workspace
@@ -40,7 +40,7 @@ def ingest(workspace: Workspace, dataset: str) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def validate(workspace: Workspace, dataset: str) -> None:
+def validate(workspace: Workspace, dataset: str) -> list[Finding]:
     from footfall.data import contracts
 
     data = kinds.load(workspace.dataset(dataset) / "content")
@@ -48,6 +48,7 @@ def validate(workspace: Workspace, dataset: str) -> None:
     write_text(workspace.dataset(dataset) / "findings.json", json.dumps([f.model_dump() for f in findings]))
     if not all(finding.passed for finding in findings):
         raise BrokenContract(dataset, findings)
+    return findings
 
 
 def main(stage: str, dataset: str) -> None:

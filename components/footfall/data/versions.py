@@ -5,20 +5,24 @@ import os
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
+from pydantic import Field
 from ruamel.yaml import YAML
 
 from footfall import cluster, params
 from footfall.data import dvc, inventory, kinds, remote, stages
-from footfall.data.findings import BrokenContract, Finding
+from footfall.data.findings import Finding
 from footfall.data.source import Source
 from footfall.errors import DataError
 from footfall.files import locked, write_text
 from footfall.records import Record, short_hash
 from footfall.workspace import Workspace
+
+_ingested: dict[tuple[Workspace, str], bytes] = {}  # by `ingest`, for the `validate` that follows it
 
 
 class Version(Record):
@@ -32,7 +36,7 @@ class Version(Record):
     groups: int
     added: datetime
     inventory: str  # a hash of the sources as they were last read
-    implied: dict[str, Any]  # options that `predict` defaults to
+    implied: dict[str, Any] = Field(default_factory=dict)  # options that `predict` defaults to
     notes: list[str]
     findings: list[Finding]
 
@@ -62,7 +66,7 @@ def fresh(workspace: Workspace, dataset: str) -> Version | None:
 def ingest(workspace: Workspace, dataset: str) -> None:
     if not fresh(workspace, dataset):  # Asked first, so that another dataset's long ingest holds up nothing.
         with locked(workspace.lock("data")) as lock:
-            _reproduce(workspace, dataset, lock, "ingest")
+            _ingested[workspace, dataset] = _ingest(workspace, dataset, lock)
 
 
 def validate(workspace: Workspace, dataset: str) -> Version:
@@ -90,25 +94,27 @@ def add(workspace: Workspace, dataset: str, source: Source) -> Version:
             raise
 
 
-def _reproduce(workspace: Workspace, dataset: str, lock: IO[str], *names: str) -> None:
+def _ingest(workspace: Workspace, dataset: str, lock: IO[str]) -> bytes:
+    """Returns the inventory of what was ingested. Great Expectations takes as long to import, so it does so now."""
     stages.scan(workspace, dataset)  # here, to save DVC starting a process for it
-    targets = (f"{name}@{dataset}" for name in names)
-    dvc.call(workspace, lock, "repro", "--single-item", "--no-run-cache", *targets)
+    taken = (workspace.dataset(dataset) / "inventory.json").read_bytes()
+    if _ingested.pop((workspace, dataset), None) != taken:
+        arguments = ("repro", "--single-item", "--no-run-cache", f"ingest@{dataset}")
+        dvc.call(workspace, lock, *arguments, meanwhile=partial(import_module, "footfall.data.contracts"))
+    return taken
 
 
 def _accept(workspace: Workspace, dataset: str, lock: IO[str]) -> Version:
     outputs = workspace.dataset(dataset)
-
-    def findings() -> list[Finding]:
-        return [Finding(**found) for found in json.loads((outputs / "findings.json").read_bytes())]
-
-    try:
-        _reproduce(workspace, dataset, lock, "ingest", "validate")
-    except DataError as error:
-        with suppress(FileNotFoundError):
-            if str(broken := BrokenContract(dataset, findings())) == str(error):
-                raise broken from None
-        raise
+    _ingest(workspace, dataset, lock)
+    findings = stages.validate(workspace, dataset)
+    addresses: list[str] = []
+    dvc.call(
+        workspace,
+        lock,
+        *("commit", "--force", f"validate@{dataset}"),
+        meanwhile=lambda: addresses.append(dvc.address(outputs / "content")),
+    )
     told, taken = (json.loads((outputs / f"{name}.json").read_bytes()) for name in ("notes", "inventory"))
     if settled := {key: value for key, value in told["settled"].items() if taken["source"][key] is None}:
         with params.editing(workspace) as document:
@@ -117,12 +123,12 @@ def _accept(workspace: Workspace, dataset: str, lock: IO[str]) -> Version:
     manifest = kinds.manifest(outputs / "content")
     version = Version(
         dataset=dataset,
-        address=dvc.address(outputs / "content"),
+        address=addresses[0],
         added=datetime.now(UTC),
         inventory=short_hash(taken),
         implied=told["implied"],
         notes=told["notes"],
-        findings=findings(),
+        findings=findings,
         **{key: manifest[key] for key in ("kind", "hash", "rows", "groups")},
     )
     stub = _pin(workspace, version, outputs / "content")

@@ -30,8 +30,8 @@ class Reproduction(Record):
 
 def reproduce(registry: Registry, name: str, version: int, watch: Watcher) -> Reproduction:
     """Nothing is registered. A run that its budget cut short is stopped at the same step."""
-    if not (made := registry.version(name, version).provenance):
-        raise UsageError(f"v{version} of {name} was not trained by Footfall.")
+    if not (made := registry.version(name, version).provenance) or not made.recipe:
+        raise UsageError(f"v{version} of {name} has no record of how it was trained.")
     recipe, job = made.recipe, Job(model=made.model, dataset=made.dataset, settings=made.recipe.settings)
     data = versions.load(registry.workspace, made.dataset, made.address)
     with packaging.fetched(registry, name, version) as stored, _threads(recipe.threads):

@@ -35,7 +35,7 @@ class Provenance(Record):
     job: str
     fingerprint: Fingerprint
     address: str  # of its data, in DVC
-    recipe: Recipe
+    recipe: Recipe | None = None
     metric: str  # the one that decides
     metrics: dict[str, float | None]
     baseline: dict[str, float | None]

@@ -4,6 +4,7 @@ A piece's random numbers follow from its number, and it counts by its size. So i
 takes it. Nothing here waits for the device, so the next batch is made while this one runs.
 """
 
+import time
 from contextlib import nullcontext
 
 import numpy as np
@@ -33,6 +34,7 @@ class Objective(nn.Module):
 class Gradients:
     def __init__(self, network: Network[Config, Task], device: torch.device) -> None:
         self.network, self.device, self.rank, self.processes = network, device, 0, 1
+        self.loading_seconds = 0.0
         self.objective: nn.Module = Objective(network)
         if distributed.is_initialized():
             self.rank, self.processes = distributed.get_rank(), distributed.get_world_size()
@@ -53,7 +55,10 @@ class Gradients:
         torch.cuda.empty_cache()
 
     def staged(self, examples: Examples, indices: np.ndarray) -> tuple[Tensors, Tensors]:
-        inputs, targets = self.network.augment(*examples.batch(indices))
+        began = time.monotonic()
+        batch = examples.batch(indices)
+        self.loading_seconds += time.monotonic() - began
+        inputs, targets = self.network.augment(*batch)
         if self.captured or self.device.type != "cpu":
             inputs, targets = self.network.task.padded(inputs, targets)
         return moved(inputs, self.device), moved(targets, self.device)

@@ -39,7 +39,7 @@ class Fit:
     best_epoch: int
     curves: list[dict[str, float]]
     device: str  # its name
-    usage: dict[str, float]  # of the device
+    usage: dict[str, float]  # of the device, and of time since it resumed
 
 
 def fit(
@@ -61,7 +61,7 @@ def fit(
     state = State(network.to(device))
     if checkpoint and checkpoint.exists():
         state.restore(checkpoint)
-    gradients, meter = Gradients(network, device), devices.Meter(device)
+    gradients, meter, stepping = Gradients(network, device), devices.Meter(device), 0.0
     size = min(len(train), config.epoch_size or len(train))
     progress, per_epoch = state.progress, math.ceil(size / config.batch_size)
     resumed_at, total = progress.step, config.epochs * per_epoch
@@ -72,7 +72,9 @@ def fit(
         epoch, position = divmod(progress.step, per_epoch)
         if order is None or position == 0:
             order = np.random.default_rng([config.seed, epoch]).permutation(len(train))[:size]
+        stepping -= time.monotonic()
         _step(state, gradients, train, order[position * config.batch_size :][: config.batch_size], total)
+        stepping += time.monotonic()
         progress.seconds = agreed(time.monotonic() - began)
         spent = progress.seconds >= budget or progress.step == last_step
         validating = spent or position + 1 == per_epoch
@@ -99,7 +101,7 @@ def fit(
         progress.best_epoch,
         progress.curves,
         meter.name(),
-        meter.figures(),
+        meter.figures() | {"step_seconds": stepping, "loading_seconds": gradients.loading_seconds},
     )
 
 

@@ -30,10 +30,11 @@ def demo(at: Path | None) -> Result:
     configs = sorted(models.catalogue().values(), key=lambda config: config.simulation)
     # One dataset is simulated and ingested while a model trains on the one before.
     with stack.using(workspace), ThreadPoolExecutor(1) as background:
-        simulations = dict.fromkeys(config.simulation for config in configs)
-        added = {name: background.submit(_add, workspace, name) for name in simulations}
+        import footfall.data.contracts  # noqa: F401  (Two threads must not import large libraries at once.)
         from footfall_flows.flows.train import train_flow
 
+        simulations = dict.fromkeys(config.simulation for config in configs)
+        added = {name: background.submit(_add, workspace, name) for name in simulations}
         try:
             stack.wait(workspace)
             for config in configs:

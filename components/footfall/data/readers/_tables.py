@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 from typing import Any
 
@@ -20,6 +21,7 @@ from footfall.errors import DataError, UsageError
 PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet")
 HEADER_WITHIN = 50  # lines
 MOST_ROWS = 50_000_000  # in a dataset, which is read whole into memory
+NAMES, NAME = ("id", "person", "label", "recording"), pa.dictionary(pa.int32(), pa.string())  # never numbers
 NOTHING = ("na", "n/a", "#n/a", "nan", "null", "none")
 BRACKETS = re.compile(r"[(\[](.*)[)\]]")
 Choose = Callable[[Sequence[str]], dict[str, str]]  # from a header to {our name: its name}
@@ -75,7 +77,7 @@ def check_size(files: Sequence[SourceFile]) -> None:
 
 @dataclass(frozen=True)
 class Table:
-    """The chosen columns under our names. Those of a text file are still text, trimmed, and null where empty."""
+    """The chosen columns under our names. Those that are not plain numbers are text, trimmed, and null where empty."""
 
     file: SourceFile
     columns: dict[str, Any]
@@ -115,10 +117,12 @@ class Table:
             raise self.refuse(
                 ours, compute.index(column.is_null(), True).as_py(), "Fill it in, or remove the row."
             )
-        codes, values = pd.factorize(column.to_pandas(strings_to_categorical=True))
-        tidy = pd.Index(values).astype(str).str.normalize("NFKC").str.strip("\0 ")
+        values = column.to_pandas(strings_to_categorical=True).astype("category").cat
+        tidy = pd.Index(values.categories).astype(str).str.normalize("NFKC").str.strip("\0 ")
         merged, names = pd.factorize(tidy.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True))
-        return pd.Series(pd.Categorical.from_codes(np.append(merged, -1)[codes], names))
+        return pd.Series(
+            pd.Categorical.from_codes(np.append(merged, -1).astype(values.codes.dtype)[values.codes], names)
+        )
 
     def numbers(self, *ours: str) -> np.ndarray:
         """[rows, columns], NaN where empty. These columns together show which mark is the decimal one."""
@@ -127,7 +131,7 @@ class Table:
             name for name in texts if compute.any(compute.match_substring(self.columns[name], ",")).as_py()
         ]
         comma = bool(marked) and self._decimal_comma(texts, marked[0])
-        return np.stack([self._number(name, comma, bool(marked)) for name in ours], axis=1)
+        return np.stack([self._number(name, comma, bool(marked)) for name in ours]).T
 
     def _decimal_comma(self, texts: list[str], marked: str) -> bool:
         def decimal(
@@ -186,7 +190,8 @@ def read_table(file: SourceFile, choose: Choose, needs: Callable[[dict[str, str]
             except DataError as ambiguity:
                 raise DataError(f"{file.name}: {ambiguity}.") from None
             if not (missing := needs(chosen)):
-                return _body(file, chosen, header, separator, line)
+                below = [row for n, mark, row in candidates if n > line and mark == separator and any(row)]
+                return _body(file, chosen, header, separator, line, below[0] if below else [])
             closest = (missing, header) if len(missing) < len(closest[0]) or not closest[1] else closest
     except UnicodeDecodeError:
         raise DataError(f"{file.name} is not UTF-8 text. Save it as CSV UTF-8.") from None
@@ -200,32 +205,65 @@ def read_table(file: SourceFile, choose: Choose, needs: Callable[[dict[str, str]
     )
 
 
-def _body(file: SourceFile, chosen: dict[str, str], header: list[str], separator: str, line: int) -> Table:
+def _body(
+    file: SourceFile,
+    chosen: dict[str, str],
+    header: list[str],
+    separator: str,
+    line: int,
+    first_row: list[str],
+) -> Table:
     others = [name for name in header if name and name not in chosen.values()]
+    wanted = {ours: header.index(name) for ours, name in chosen.items()}
     if not separator:
         found = parquet.read_table(file.path)
-        columns = {ours: found.column(header.index(name)) for ours, name in chosen.items()}
-        return Table(file, columns, chosen, others)
+        return Table(file, {ours: found.column(number) for ours, number in wanted.items()}, chosen, others)
 
-    numbered = [str(number) for number in range(len(header))]
-    wanted = {ours: str(header.index(name)) for ours, name in chosen.items()}
-    found = arrow_csv.read_csv(
-        file.path,
-        arrow_csv.ReadOptions(skip_rows=line, column_names=numbered),
-        arrow_csv.ParseOptions(
-            delimiter=separator,
-            invalid_row_handler=lambda row: "error" if row.text.strip(f"{separator} \t") else "skip",
-        ),
-        arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(numbered, pa.string()), include_columns=sorted(set(wanted.values()))
-        ),
-    )
-    columns, blank = {}, pa.scalar(True)
-    for ours, number in wanted.items():
-        trimmed = compute.utf8_trim(found[number], ' \t"\u00a0')
-        empty = compute.equal(trimmed, "")
-        columns[ours] = compute.if_else(empty, None, trimmed) if compute.any(empty).as_py() else trimmed
-        blank = compute.and_(blank, empty)
-    if compute.any(blank).as_py():
-        columns = {ours: column.filter(compute.invert(blank)) for ours, column in columns.items()}
+    def parsed(types: dict[str, Any], **options: Any) -> dict[str, Any]:
+        found = arrow_csv.read_csv(
+            file.path,
+            arrow_csv.ReadOptions(
+                skip_rows=line, column_names=list(map(str, range(len(header)))), block_size=2**23
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                invalid_row_handler=lambda row: "error" if row.text.strip(f"{separator} \t") else "skip",
+            ),
+            arrow_csv.ConvertOptions(
+                column_types={str(wanted[ours]): kind for ours, kind in types.items()},
+                include_columns=sorted(set(map(str, wanted.values()))),
+                null_values=[""],
+                strings_can_be_null=True,
+                **options,
+            ),
+        )
+        return {ours: found[str(number)] for ours, number in wanted.items()}
+
+    stamped = {ours for ours, number in wanted.items() if ":" in "".join(first_row[number : number + 1])}
+    plain_types = {
+        ours: NAME if ours in NAMES else pa.string() if ours in stamped else pa.float64() for ours in wanted
+    }
+    for mark in ".," if separator == ";" else ".":
+        with suppress(
+            pa.ArrowInvalid
+        ):  # Arrow parses plain numbers on all cores. Any others are read as text.
+            columns = parsed(plain_types, decimal_point=mark)
+            break
+    else:
+        columns = parsed(dict.fromkeys(wanted, pa.string()))
+    columns = {ours: _trimmed(column) for ours, column in columns.items()}
+    if all(column.null_count for column in columns.values()):
+        filled = reduce(compute.or_, (column.is_valid() for column in columns.values()))
+        columns = {ours: column.filter(filled) for ours, column in columns.items()}
     return Table(file, columns, chosen, others, separator, line)
+
+
+def _trimmed(column: Any) -> Any:
+    padding = ' \t"\u00a0'
+    if column.type == NAME:
+        if all(compute.utf8_trim(part.dictionary, padding) == part.dictionary for part in column.chunks):
+            return column
+    elif column.type != pa.string():
+        return column
+    trimmed = compute.utf8_trim(column.cast(pa.string()), padding)
+    return compute.if_else(compute.equal(trimmed, ""), None, trimmed)

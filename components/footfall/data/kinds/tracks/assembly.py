@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from footfall.data import splits
-from footfall.data.kinds.tracks.data import Tracks, continues, digests
-from footfall.data.kinds.tracks.resampling import native_steps, resample
+from footfall.data.kinds.tracks.data import Tracks, digests
+from footfall.data.kinds.tracks.resampling import gaps, native_steps, resample
 from footfall.data.kinds.tracks.units import metres_from, project
 from footfall.data.source import Source
 from footfall.data.terms import Terms
 from footfall.errors import DataError
 
 WALKING_STEP = 0.4  # seconds; the literature's step for pedestrians
+SHORT = 100_000  # rows; a recording of more is no snippet
 
 
 def assemble(
@@ -41,17 +42,21 @@ def assemble(
         if isinstance(recordings, pd.DataFrame)
         else pd.concat(_named(recordings), ignore_index=True)
     )
-    table = ordered(joined)
+    table = ordered(joined.astype(dict.fromkeys(("time", "x", "y"), np.float64)))
     if not np.array_equal(matrix := metres_from(source, unit), np.eye(3)):
         table[["x", "y"]] = project(table[["x", "y"]].to_numpy(np.float64), matrix)
     if source.asking:  # A model resamples back from the last moment, so that none is lost.
         own = {name: terms.get(name, Terms()) for name in table["recording"].cat.categories}
         whole = {name: replace(t, to_metres=matrix @ t.to_metres) for name, t in own.items()}
         return Tracks(table, step, terms=whole)
-    native = native_steps(table)
+    native = native_steps(table, gap := gaps(table))
     times = table.groupby("recording", observed=True)["time"]
-    longest = (times.max() - times.min()).max()
-    snippet = longest < 3 * step and native.notna().any()  # It would vanish at that step.
+    # A snippet would vanish at the format's step.
+    snippet = (
+        len(table) < SHORT * len(native)
+        and (times.max() - times.min()).max() < 3 * step
+        and native.notna().any()
+    )
     step = source.step or float(np.nanmax([0 if snippet else step, *native]))
     if source.step and native.max() > 1.05 * step:
         raise DataError(
@@ -59,16 +64,16 @@ def assemble(
             "positions. Leave --step out, or make it larger."
         )
     notes = []
-    if (uneven or (native < step - 1e-4).any()) and _can_resample(table, native, uneven):
+    if (uneven or (native < step - 1e-4).any()) and _can_resample(table, gap, native, uneven):
         rows, table = len(table), resample(table, step)
         if len(table) != rows:
             notes.append(f"{rows:,} rows became {len(table):,} at a step of {step:g} s.")
         if bridged := table["filled"].sum():
             notes.append(f"{bridged:,} positions bridge short gaps. They are inputs only, never scored.")
     # Rounding, and adding zero to -0.0, gives one hash to the same tracks in any unit.
-    table[["time", "x", "y"]] = table[["time", "x", "y"]].round(6) + 0.0
+    table = table.assign(**{name: table[name].to_numpy().round(6) + 0.0 for name in ("time", "x", "y")})
 
-    content = digests(table, "recording")
+    content = digests(table, "recording") if len(native) > 1 else pd.Series()
     for copy, digest in content[content.duplicated()].items():
         notes.append(f"{copy} is identical to {content.index[content == digest][0]} and counts once.")
     if content.duplicated().any():
@@ -85,10 +90,10 @@ def assemble(
 def ordered(table: pd.DataFrame) -> pd.DataFrame:
     """Sort by recording, agent and time."""
     table = _named_by_text(table).assign(filled=table.get("filled", False))
-    track = table["recording"].cat.codes.to_numpy(np.int64) << 32 | table["agent"].cat.codes.to_numpy()
     first = ["recording", "agent", "time", "x", "y", "filled"]
-    rows = np.lexsort((table["time"].to_numpy(), track))
-    return table[first + sorted(set(table) - set(first))].iloc[rows].reset_index(drop=True)
+    time, keys = table["time"], [table[name].cat.codes.to_numpy() for name in ("agent", "recording")]
+    rows = np.lexsort(keys if time.is_monotonic_increasing else [time.to_numpy(), *keys])
+    return table[first + sorted(set(table) - set(first))].take(rows).reset_index(drop=True)
 
 
 def _named_by_text(table: pd.DataFrame) -> pd.DataFrame:
@@ -96,9 +101,9 @@ def _named_by_text(table: pd.DataFrame) -> pd.DataFrame:
     names = {}
     for column in ("recording", "agent"):
         values = table[column].astype("category").cat
-        used = np.bincount(values.codes[values.codes >= 0], minlength=len(values.categories)) > 0
+        (used := np.zeros(len(values.categories) + 1, bool))[values.codes] = True  # The last stands for none.
         text = values.categories.astype(str)
-        names[column] = values.rename_categories(text).cat.set_categories(text[used].sort_values())
+        names[column] = values.rename_categories(text).cat.set_categories(text[used[:-1]].sort_values())
     return table.assign(**names).reset_index(drop=True)
 
 
@@ -120,13 +125,14 @@ def _named(recordings: Mapping[str, pd.DataFrame]) -> list[pd.DataFrame]:
     ]
 
 
-def _can_resample(table: pd.DataFrame, native: pd.Series, uneven: bool) -> bool:
+def _can_resample(table: pd.DataFrame, gap: np.ndarray, native: pd.Series, uneven: bool) -> bool:
     """Faulty rows are left as they are, for the contract to show."""
-    gap = table["time"].diff()[continues(table)]
-    if not np.isfinite(table[["time", "x", "y"]].to_numpy()).all() or (gap == 0).any():
+    if not all(np.isfinite(table[name].to_numpy()).all() for name in ("time", "x", "y")) or (gap == 0).any():
         return False
-    steps = gap.to_numpy() / native.reindex(table["recording"][gap.index]).to_numpy()
-    return uneven or bool((abs(steps - steps.round()) < 0.01).all())
+    if uneven:
+        return True
+    steps = gap / native.to_numpy()[table["recording"].cat.codes]
+    return not (abs(steps - steps.round()) >= 0.01).any()
 
 
 def _grouped(table: pd.DataFrame, split_of: Callable[[str], str] | None) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from footfall.data.contracts import Check, Suite, between, has_rows
 from footfall.data.kinds.tracks.data import Tracks, continues
+from footfall.data.kinds.tracks.resampling import gaps
 
 # The fastest public recording, ETH's, has a median of 2.5 m/s and a top speed of 6.5 m/s.
 USUAL_PACE = 3.5  # m/s, the most for the median of those who move
@@ -21,10 +22,9 @@ ROW = ("recording", "agent", "time", "x", "y")
 
 
 def suites(tracks: Tracks) -> Iterator[Suite]:
-    table, same = tracks.table, continues(tracks.table)
-    gap = table["time"].diff().to_numpy()
+    table, gap = tracks.table, gaps(tracks.table)
     yield Suite(
-        table.assign(gap=np.where(same & ~np.isnan(gap), gap, 1.0).clip(max=1)),
+        table.assign(gap=np.fmin(gap, 1)),
         [
             Check("there are rows", "Check the export.", has_rows()),
             Check(
@@ -41,10 +41,10 @@ def suites(tracks: Tracks) -> Iterator[Suite]:
         ROW,
     )
 
-    moves = table.loc[same, list(ROW)].assign(gap=gap[same])
-    moves["speed"] = np.hypot(*np.diff(tracks.xy, axis=0, prepend=0)[same].T) / moves["gap"]
-    steps = moves["gap"] / tracks.step
-    moves["off_step"] = abs(steps - steps.round().clip(lower=1))
+    same, steps = ~np.isnan(gap), gap / tracks.step
+    across, along = (np.diff(table[axis].to_numpy(), prepend=0) for axis in "xy")
+    speed, off_step = np.sqrt(across**2 + along**2) / gap, abs(steps - steps.round().clip(1))
+    moves = table[list(ROW)].assign(gap=gap, speed=speed, off_step=off_step)[same]
     yield Suite(
         moves,
         [
@@ -97,23 +97,21 @@ def _on_pitch(table: pd.DataFrame, moves: pd.DataFrame, length: float, width: fl
 
 def _recordings(tracks: Tracks, moves: pd.DataFrame) -> pd.DataFrame:
     """A row a recording, so that a large good one cannot hide a small bad one. Its fastest move is shown."""
-    speed, recording = moves["speed"], moves["recording"]
-    by_recording = speed.groupby(recording, observed=True)
-    found = moves.loc[by_recording.idxmax()].set_index("recording", drop=False)
-    places = tracks.table.groupby("recording", observed=True)[["x", "y"]]
+    speed, places = moves["speed"].to_numpy(), tracks.table.groupby("recording", observed=True)[["x", "y"]]
+    starts = np.flatnonzero(np.diff(moves["recording"].cat.codes, prepend=-1))
+    parts = np.split(speed, starts[1:])
+    found = moves.iloc[starts + [part.argmax() for part in parts]].set_index("recording", drop=False)
     found["extent"] = (places.max() - places.min()).max(axis=1)
-    found["median_speed"] = speed.where(speed > MOVING).groupby(recording, observed=True).median().fillna(0)
-    found["too_fast"] = (speed > SPRINT).groupby(recording, observed=True).mean()
-    telling = by_recording.size() >= FEW
+    found["median_speed"] = [np.median(part[part > MOVING]) if part.max() > MOVING else 0.0 for part in parts]
+    found["too_fast"] = [(part > SPRINT).mean() for part in parts]
+    telling = np.diff(starts, append=len(speed)) >= FEW
     found["room"] = found["extent"].where(telling | ~telling.any(), ROOM)
     # Those who stand all day are no sign of a wrong rate, so only those who cross a room are timed.
-    walks = moves.groupby(["recording", "agent"], observed=True).agg(
-        {"x": ["first", "last"], "y": ["first", "last"], "speed": "max"}
-    )
-    crossed = (
-        np.hypot(walks["x", "last"] - walks["x", "first"], walks["y", "last"] - walks["y", "first"]) > ROOM
-    )
-    found["briskest"] = walks["speed", "max"][crossed].groupby("recording", observed=True).median()
+    first = np.flatnonzero(~continues(moves))
+    begins, ends = (moves[["x", "y"]].iloc[rows].to_numpy() for rows in (first, np.append(first[1:], 0) - 1))
+    walks = moves[["recording"]].iloc[first].assign(speed=np.maximum.reduceat(speed, first))
+    crossing = walks[np.linalg.norm(ends - begins, axis=1) > ROOM]
+    found["briskest"] = crossing.groupby("recording", observed=True)["speed"].median()
     return found.fillna({"briskest": MOVING})
 
 

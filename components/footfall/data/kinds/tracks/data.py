@@ -120,7 +120,12 @@ class Tracks(Data):
         }
 
     def write(self, folder: Path) -> None:
-        self.table.to_parquet(folder / "tracks.parquet", index=False)
+        names = list(
+            self.table.select_dtypes("category")
+        )  # Positions seldom repeat, so a dictionary only costs.
+        self.table.to_parquet(
+            folder / "tracks.parquet", index=False, use_dictionary=names, write_statistics=False
+        )
 
     @classmethod
     def read(cls, folder: Path, facts: dict[str, Any]) -> Self:

@@ -2,17 +2,35 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from footfall.data.counting import spread
 from footfall.data.kinds.tracks.data import continues
 
 LONGEST_BRIDGE = 1.25  # seconds
+ENOUGH = 200_000  # steps, evenly spread, to tell a recording's rate by
 
 
-def native_steps(table: pd.DataFrame) -> pd.Series:
+def gaps(table: pd.DataFrame) -> NDArray[np.float64]:
+    """Seconds since the same agent's row above, or NaN."""
+    gap, time = np.empty(len(table)), table["time"].to_numpy()
+    with np.errstate(invalid="ignore"):
+        np.subtract(time[1:], time[:-1], out=gap[1:])
+    gap[~continues(table)] = np.nan
+    return gap
+
+
+def native_steps(table: pd.DataFrame, gap: NDArray[np.float64]) -> pd.Series:
     """Each recording's usual number of seconds between two rows of one agent."""
-    gap = table["time"].diff().where(continues(table))
-    return gap.where(gap > 0).groupby(table["recording"], observed=True).median().round(6)
+    recordings = table["recording"].cat
+    starts = np.searchsorted(
+        recordings.codes, np.arange(1, len(recordings.categories), dtype=recordings.codes.dtype)
+    )
+    usual = []
+    for own in np.split(gap, starts):
+        some = own[:: len(own) // ENOUGH * 2 + 1]
+        usual.append(np.median(some[some > 0]) if (some > 0).any() else np.nan)
+    return pd.Series(usual, recordings.categories).round(6)
 
 
 def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
@@ -20,21 +38,32 @@ def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
 
     A row that is more than one native step past its observation bridges a gap, and is marked `filled`.
     """
-    time, xy = table["time"].to_numpy(), table[["x", "y"]].to_numpy()
-    native = native_steps(table).fillna(step).reindex(table["recording"]).to_numpy()
-    gap = np.diff(time, prepend=0)
-    linked = continues(table) & (gap <= np.maximum(LONGEST_BRIDGE + step, 1.5 * native))
-    velocity = np.zeros_like(xy)
-    np.divide(np.diff(xy, axis=0, prepend=0), gap[:, None], out=velocity, where=linked[:, None])
+    time, gap, recording = table["time"].to_numpy(), gaps(table), table["recording"].cat.codes.to_numpy()
+    native = native_steps(table, gap).fillna(step).to_numpy()
+    reach = np.maximum(LONGEST_BRIDGE + step, 1.5 * native)
+    linked = gap <= (reach[recording] if np.ptp(reach) else reach[0])
 
     # Each observation speaks for the ticks from its own time until its agent's next one.
-    first = np.ceil(time / step - 1e-4).astype(np.int64)
-    last = np.floor((time + np.minimum(native, step)) / step - 1e-3).astype(np.int64)
-    count = np.where(np.roll(linked, -1), np.roll(first, -1), last + 1) - first
-    row, later = spread(count.clip(0))
-    tick = first[row] + later
-    age = tick * step - time[row]
-    age[age < 1e-4 * step] = 0
-    x, y = (xy[row] + velocity[row] * age[:, None]).T
-    filled = table["filled"].to_numpy()[row] | (age >= np.maximum(1.5 * native[row], step / 2) - 1e-6)
-    return table.iloc[row].assign(time=tick * step, x=x, y=y, filled=filled).reset_index(drop=True)
+    first = np.ceil(time / step - 1e-4)
+    count, ends = np.diff(first, append=0), np.flatnonzero(~np.roll(linked, -1))
+    last = np.floor((time[ends] + np.minimum(native[recording[ends]], step)) / step - 1e-3)
+    count[ends] = last + 1 - first[ends]
+    if not (count == 1).all():
+        speaking = np.flatnonzero(count > 0)
+        row, later = spread(count[speaking].astype(np.int64))
+        row = speaking[row]
+        rows, time, first = table.iloc[row].reset_index(drop=True), time[row], first[row] + later
+    else:
+        rows, row = table, np.arange(len(table))
+    age = first * step - time
+    aged = np.flatnonzero(age >= 1e-4 * step)
+    own, age, columns = (
+        row[aged],
+        age[aged],
+        {name: rows[name].to_numpy(copy=True) for name in ("x", "y", "filled")},
+    )
+    for axis in "xy":
+        at = table[axis].to_numpy()
+        columns[axis][aged] += np.where(linked[own], (at[own] - at[own - 1]) / gap[own], 0) * age
+    columns["filled"][aged] |= age >= np.maximum(1.5 * native[recording[own]], step / 2) - 1e-6
+    return rows.assign(time=first * step, **columns)

@@ -26,6 +26,10 @@ def metres_from(source: Source, default_unit: str = "m") -> NDArray[np.float64]:
 
 
 def project(xy: NDArray[np.float64], matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    if np.array_equal(matrix, np.eye(3)):
+        return xy
     with np.errstate(all="ignore"):  # The contract reports values that are not finite.
-        mapped = xy @ matrix[:, :2].T + matrix[:, 2]
-        return mapped[:, :2] / mapped[:, 2:]
+        if np.array_equal(matrix, np.diag([matrix[0, 0], matrix[0, 0], 1])):
+            return np.asarray(xy * matrix[0, 0])
+        mapped = matrix[:, :2] @ xy.T + matrix[:, 2:]
+        return np.asarray(mapped[:2] / mapped[2]).T
