@@ -62,11 +62,11 @@ def steps(config, source, folder):
 with tempfile.TemporaryDirectory() as scratch:
     for name, kind in models.catalogue().items():
         plain = {"backbone": "none"} if "backbone" in kind.model_fields else {}
-        config, times = kind.resolve({**plain, "epochs": 1, "epoch_size": 30 * kind().batch_size}), []
-        for copies in (1, 10):
+        config, times = kind.resolve({**plain, "epochs": 4, "epoch_size": 10 * kind().batch_size}), []
+        for copies in (10, 1):
             folder = Path(scratch, f"{kind.simulation}-{copies}")
             trial, found = steps(config, simulate(kind.simulation, folder, copies), folder)
-            times.append(found)
+            times.insert(0, found)
         growth = {step: times[1][step] / times[0][step] for step in times[0]}
         detail = ", ".join(f"{step} {times[1][step]:.2f} s ({growth[step]:.1f}x)" for step in growth)
         report(

@@ -37,12 +37,18 @@ with new_workspace() as workspace, running(workspace, "up", until="Ctrl-C"), sta
         for people in (50, 500):
             table, address = scene(people), line.split()[-1]
             body = {"dataframe_split": table.to_dict("split", index=False)}
-            bare, served = race(
+            stored, batches = model._model_impl, []
+            infer = stored.network.infer
+            stored.task.answer(
+                table, lambda inputs, kept=batches, infer=infer: kept.append(inputs) or infer(inputs)
+            )
+            network, bare, served = race(
+                lambda infer=infer, batches=batches: infer(batches[0]),
                 lambda table=table: model.predict(table),
                 lambda body=body, address=address: http.post(address, json=body).raise_for_status(),
                 rounds=61,
             )
-            detail = f"{1000 * served:.1f} ms against {1000 * bare:.1f} ms"
+            detail = f"{1000 * served:.1f} ms against {1000 * bare:.1f} ms, of which the network takes {1000 * network:.1f}"
             report(
                 f"serve, {people} people, against the loaded MLflow model", f"{served / bare:.2f}x", detail
             )

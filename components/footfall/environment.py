@@ -1,5 +1,6 @@
 """Settings that our libraries read when they are imported, so that these must be made first."""
 
+import gc
 import os
 
 NO_TELEMETRY = {
@@ -16,5 +17,6 @@ NO_TELEMETRY = {
 
 def prepare() -> None:
     os.environ.update(NO_TELEMETRY)
+    gc.set_threshold(50_000)  # Importing these libraries makes millions of objects, and no garbage.
     # torch's threads spin while they wait. When anything else wants a core, that slows training tenfold.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")

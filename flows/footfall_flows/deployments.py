@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Iterable
 from typing import Any
 
 from prefect import Flow
@@ -25,6 +26,10 @@ from footfall_flows.servers.links import Links
 FLOWS: list[Flow[Any, Any]] = [ingest_flow, train_flow, sweep_flow, nightly_flow, predict_flow, rollback_flow]
 REFRESH_SECONDS = 3
 AT_ONCE = 4  # flow runs
+
+
+def choices(datasets: Iterable[str], names: list[str]) -> dict[str, list[str]]:
+    return {"model": list(models.catalogue()), "dataset": sorted(datasets), "name": names}
 
 
 async def deployment(
@@ -56,8 +61,8 @@ async def serve(workspace: Workspace) -> None:
         try:
             settings = params.load(workspace)
             names = await asyncio.to_thread(registry.names)
-            choices = {"model": list(models.catalogue()), "dataset": sorted(settings.datasets), "name": names}
-            if served != (wanted := (choices, (settings.nightly.cron, settings.nightly.timezone))):
+            offered = choices(settings.datasets, names)
+            if served != (wanted := (offered, (settings.nightly.cron, settings.nightly.timezone))):
                 for flow in FLOWS:
                     await runner.aadd_deployment(await deployment(flow, *wanted))
                 served = wanted

@@ -1,7 +1,6 @@
 """Why a job is being retrained, and how far its data has drifted."""
 
 import numpy as np
-from scipy.stats import ks_2samp
 
 from footfall.data import kinds, versions
 from footfall.data.versions import Version
@@ -42,6 +41,8 @@ def drift(before: dict[str, np.ndarray], after: dict[str, np.ndarray]) -> list[D
 
     It comes without a p-value, because neighbouring rows are far from independent.
     """
+    from scipy.stats import ks_2samp  # slow to import, and needed only for new data
+
     found = []
     for feature in before:
         if len(before[feature]) and len(after.get(feature, ())):

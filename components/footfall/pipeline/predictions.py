@@ -81,9 +81,9 @@ def check_paths(workspace: Workspace, paths: Sequence[Path], out: Path, plot: Pa
 
 
 def _source(workspace: Workspace, dataset: str, paths: Sequence[Path], given: Mapping[str, Any]) -> Asked:
-    """The dataset's options hold for files of its own format."""
+    """The dataset's options hold for files of its own format, and its step for all."""
     usual, known = params.load(workspace).datasets.get(dataset), versions.current(workspace, dataset)
-    fields = {}
+    fields = {"step": known.implied.get("step")} if known else {}
     if usual and given.get("format", usual.format) == usual.format:
         fields = (known.implied if known else {}) | usual.model_dump(exclude_defaults=True)
         fields = {

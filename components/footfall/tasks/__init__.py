@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, cast
 
 from footfall import plugins
 from footfall.records import Record
@@ -105,6 +105,10 @@ class Task(Record, ABC):
     def probe(self, examples: Any) -> pd.DataFrame:
         """A small input for `answer`, stored with the model and checked whenever it is loaded."""
 
+    def thinned(self, examples: Any) -> Examples:
+        """Enough of the validation examples to follow training by."""
+        return cast(Examples, examples)
+
     def padded(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
         """A training batch in one of a few shapes, for an accelerator. Padding changes no loss."""
         return inputs, targets
@@ -118,6 +122,11 @@ class Task(Record, ABC):
     def adopt(self, other: Self, predict: Predict) -> Predict | None:
         """`predict` of a model that was built for `other`, made fit for this task's examples, if it can be."""
         return predict if self == other else None
+
+
+def examples_of(task: Task, data: Any, split: str) -> Examples:
+    examples = task.examples(data, data.names(split), training=split == "train")
+    return task.thinned(examples) if split == "validation" else examples
 
 
 def module_of(name: str) -> str:

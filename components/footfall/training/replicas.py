@@ -141,9 +141,7 @@ def _replica(folder: Path) -> None:
                 progress={key: getattr(progress, key) for key in ("step", "seconds", "curves")}, total=total
             )
 
-    train, validation = (
-        task.examples(data, data.names(s), training=s == "train") for s in ("train", "validation")
-    )
+    train, validation = (tasks.examples_of(task, data, split) for split in ("train", "validation"))
     found = loop.fit(
         network, train, validation, checkpoint=Path(order["checkpoint"]), watch=watch, **order["limits"]
     )

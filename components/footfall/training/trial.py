@@ -6,10 +6,11 @@ from typing import Any, Self
 
 from footfall import tasks
 from footfall.data.kinds import Data
+from footfall.data.splits import SPLITS
 from footfall.errors import DataError, UsageError
 from footfall.models import Config
 from footfall.models._network import Network, build
-from footfall.tasks import Examples, Task
+from footfall.tasks import Examples, Task, examples_of
 from footfall.training import devices, loop, replicas
 
 
@@ -28,10 +29,7 @@ class Trial:
             raise UsageError(f"{config.name} needs {question.kind}, but this dataset holds {data.kind}.")
         devices.choose(config.device)
         task = question.pose(data, task_settings)
-        examples = {
-            split: task.examples(data, data.names(split), training=split == "train")
-            for split in ("train", "validation", "test")
-        }
+        examples = {split: examples_of(task, data, split) for split in SPLITS}
         if empty := [split for split, found in examples.items() if not len(found)]:
             raise DataError(
                 f"The data is too little: it gives no {' or '.join(empty)} examples. {data.advice()}"

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from footfall.data.readers._tables import Table
+from footfall.data.readers._cells import Table
 from footfall.data.source import Source
 from footfall.data.terms import Terms
 from footfall.errors import UsageError

@@ -44,7 +44,7 @@ def read(files: list[SourceFile], source: Source) -> Clips:
             wanted.append(
                 Wanted(file, f"{video} {first}-{last}", action, group, split, first - 1, last, stride)
             )
-    clips = assemble(wanted, _pictures, {"width": SIZE, "height": SIZE, "channels": 1})
+    clips = assemble(wanted, _pictures, {"width": SIZE, "height": SIZE, "channels": 1}, step=1 / 25)
     note = [f"Nobody from {FIRST_TEST_PERSON} to 25 is here, so person {tested} is held out."] * (
         tested < FIRST_TEST_PERSON
     )

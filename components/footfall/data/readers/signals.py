@@ -16,7 +16,8 @@ import pandas as pd
 from footfall.data.kinds.signals import resampling
 from footfall.data.kinds.signals.assembly import Recording, assemble
 from footfall.data.kinds.signals.data import Signals
-from footfall.data.readers import _tables, _times
+from footfall.data.readers import _headers, _tables, _times
+from footfall.data.readers._cells import Table
 from footfall.data.readers._text import by_recording
 from footfall.data.source import Source, SourceFile
 from footfall.data.terms import Terms
@@ -51,12 +52,12 @@ class Part(NamedTuple):
 
 
 def read(files: list[SourceFile], source: Source) -> Signals:
-    _tables.check_columns(source.columns, [*USUAL, "channels"])
+    _headers.check_columns(source.columns, [*USUAL, "channels"])
     if source.unit not in (None, "g", "m/s2") or source.options.get("labels") not in (None, "dense"):
         raise UsageError("Signals take --unit g or m/s2, and --option labels=dense.")
 
     def choose(header: Sequence[str]) -> dict[str, str]:
-        return _tables.recognise(header, USUAL, source.columns) | _channels(
+        return _headers.recognise(header, USUAL, source.columns) | _channels(
             header, source.columns.get("channels")
         )
 
@@ -107,15 +108,15 @@ def _channels(header: Sequence[str], given: str | None) -> dict[str, str]:
         for axis in "xyz"
     }
     if not given:
-        return _tables.recognise(header, usual, {})
-    names = {_tables.plain(name) for name in given.split("+")}
-    chosen = [name for name in header if _tables.plain(name) in names]
-    known = _tables.recognise(chosen, usual, {})
+        return _headers.recognise(header, usual, {})
+    names = {_headers.plain(name) for name in given.split("+")}
+    chosen = [name for name in header if _headers.plain(name) in names]
+    known = _headers.recognise(chosen, usual, {})
     rest = {re.sub(r"\W+", "_", name.lower()): name for name in chosen if name not in known.values()}
     return known | rest if len(chosen) == len(names) else {}
 
 
-def _parts(name: str, table: _tables.Table, source: Source, channels: list[str]) -> Iterator[Part]:
+def _parts(name: str, table: Table, source: Source, channels: list[str]) -> Iterator[Part]:
     time, terms, values = _times.clock_and_numbers(
         table, source, *channels, *(["truth"] if "truth" in table.columns else [])
     )

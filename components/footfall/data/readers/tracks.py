@@ -8,7 +8,8 @@ import pandas as pd
 from footfall.data.kinds.tracks.assembly import assemble
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.units import METRES, metres_from, project
-from footfall.data.readers import _tables, _times
+from footfall.data.readers import _headers, _tables, _times
+from footfall.data.readers._cells import Table
 from footfall.data.readers._text import by_recording
 from footfall.data.source import Source, SourceFile
 from footfall.data.terms import Terms
@@ -43,7 +44,7 @@ USUAL = {
 
 
 def read(files: list[SourceFile], source: Source) -> Tracks:
-    _tables.check_columns(source.columns, list(USUAL))
+    _headers.check_columns(source.columns, list(USUAL))
 
     def needs(found: dict[str, str]) -> list[str]:
         clock = "frame" if "frame" in found else "time"
@@ -53,7 +54,7 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
     recordings, terms, unseen = dict[str, pd.DataFrame](), dict[str, Terms](), 0
     for name, file in by_recording(files).items():
         table = _tables.read_table(
-            file, lambda header: _tables.recognise(header, USUAL, source.columns), needs
+            file, lambda header: _headers.recognise(header, USUAL, source.columns), needs
         )
         time, clock, xy = _times.clock_and_numbers(table, source, "x", "y")
         x, y = project(xy, matrix := metres_from(source, _unit(table, source))).T
@@ -70,7 +71,7 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
     return tracks.noting(f"{unseen:,} rows have no position, and count as gaps.") if unseen else tracks
 
 
-def _unit(table: _tables.Table, source: Source) -> str:
+def _unit(table: Table, source: Source) -> str:
     """That of the header, as in `x (cm)`, else metres."""
     stated = {unit for unit in (table.unit("x"), table.unit("y")) if unit}
     if not source.unit and not stated <= {*METRES, "px"}:

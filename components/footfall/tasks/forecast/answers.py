@@ -70,11 +70,13 @@ def _check_pace(inputs: Tensors, step: float) -> None:
 
 def _from_the_end(rows: pd.DataFrame) -> pd.DataFrame:
     """With `time` counted from the `end` of each recording, so that the last observation falls on a step."""
-    planned = rows.get("planned", rows["filled"]).isin([True])
-    end = rows["time"].mask(planned).groupby(rows["recording"], observed=True).transform("max")
-    if not (rows["time"] > end)[planned].all():
+    planned = rows["planned"].isin([True]).to_numpy() if "planned" in rows else np.zeros(len(rows), bool)
+    time, recording = rows["time"].to_numpy(), rows["recording"].cat.codes.to_numpy()
+    starts = np.flatnonzero(np.diff(recording, prepend=-1))
+    end = np.fmax.reduceat(np.where(planned, np.nan, time), starts)[recording]
+    if not (time > end)[planned].all():
         raise DataError("Planned rows must come after the last observed one.")
-    return rows.assign(planned=planned, end=end, time=rows["time"] - end)
+    return rows.assign(planned=planned, end=end, time=time - end)
 
 
 def _plans(planned: pd.DataFrame, now: pd.DataFrame, ahead: np.ndarray, origin: np.ndarray) -> Tensors:

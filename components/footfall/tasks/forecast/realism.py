@@ -1,7 +1,6 @@
 """Whether sampled paths move as people do, wherever they go."""
 
 import torch
-from scipy.stats import wasserstein_distance
 from torch import Tensor
 
 from footfall.tasks import Tensors
@@ -37,8 +36,9 @@ class Realism:
         true, sampled = torch.cat(self.true), torch.cat(self.sampled)
         if not true[:, 0].any():
             return {}
+        # Between two samples of one size, Wasserstein's distance is that between their sorted values.
         speed, acceleration, x, y = (
-            float(wasserstein_distance(a, b)) for a, b in zip(true.T, sampled.T, strict=True)
+            (true.sort(0).values - sampled.sort(0).values).abs().double().mean(0).tolist()
         )
         return {
             "speed_ratio": self.sampled_speed / float(true[:, 0].sum()),

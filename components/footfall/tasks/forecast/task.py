@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 WINDOWS_AT_ONCE = 128
+ENOUGH_WINDOWS = 128
 DAMPINGS = (1.0, 0.9)
 CROWDS = {"up to 5 in view": 5, "6 to 20 in view": 20, "over 20 in view": np.inf}
 
@@ -59,6 +60,12 @@ class Forecast(Task):
         first = pd.Series(data.tick).groupby(data.table["recording"], observed=True).transform("min")
         on_stride = (data.tick - first.to_numpy() - self.observed + 1) % self.stride == 0
         return windows.select(windows.scored & on_stride)
+
+    def thinned(self, examples: Windows) -> Windows:
+        """Windows a step apart share all but a step, so many of them say little more than a few."""
+        every = min(max(1, self.observed // self.stride), max(1, len(examples) // ENOUGH_WINDOWS))
+        examples.start, examples.size = examples.start[::every], examples.size[::every]
+        return examples
 
     def padded(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
         """Every scene gets as many agents, the added ones never seen. `seats` [scenes, agents] numbers them."""
@@ -98,7 +105,7 @@ class Forecast(Task):
     def baseline(self, data: Tracks) -> tuple[str, Predict]:
         damping = self.damping
         if damping is None:
-            validation = self.examples(data, data.names("validation"))
+            validation = self.thinned(self.examples(data, data.names("validation")))
             scores = [self.score(validation, partial(self._coast, d), brief=True) for d in DAMPINGS]
             damping = DAMPINGS[np.argmin([score.means()["ade"] for score in scores])]
         name = "constant velocity" if damping == 1 else f"velocity damped by {damping:g} a step"

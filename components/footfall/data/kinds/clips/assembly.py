@@ -43,13 +43,14 @@ def in_colour(wanted: Sequence[Wanted], source: Source) -> Clips:
         every = max(1, round((source.step or STEP) * (source.fps or decoding.describe(file)[0])))
         return decoding.frames(file, width, height, every)
 
-    return assemble(wanted, pictures, {"width": width, "height": height, "channels": 3})
+    return assemble(wanted, pictures, {"width": width, "height": height, "channels": 3}, source.step or STEP)
 
 
 def assemble(
     wanted: Sequence[Wanted],
     pictures: Callable[[SourceFile], Iterator[tuple[int, np.ndarray]]],
     about: dict[str, int],
+    step: float,
 ) -> Clips:
     store, rows, faults, notes = Store(), dict[str, dict[str, object]](), [], []
     for clip in wanted:
@@ -83,4 +84,4 @@ def assemble(
         }
         rows[key] = told | measured | {"first": first, "digest": key}
     notes += set_aside(faults, len(wanted))
-    return Clips(pd.DataFrame(rows.values()), store, about, tuple(notes))
+    return Clips(pd.DataFrame(rows.values()), store, about, tuple(notes), step)

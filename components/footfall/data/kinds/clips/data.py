@@ -1,11 +1,15 @@
 """The canonical form of clips."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import pandas as pd
 
 from footfall.data.counting import spread
 from footfall.data.kinds._pictured import Pictured
 
 
+@dataclass(frozen=True, eq=False)
 class Clips(Pictured):
     """A row a clip, with its number of `frames` and the `stride` between its scored windows.
 
@@ -14,6 +18,11 @@ class Clips(Pictured):
 
     kind = "clips"
     measures = ("frames", "brightness", "motion")
+
+    step: float | None = None  # seconds between the frames that were kept; not stored
+
+    def implied(self) -> dict[str, Any]:
+        return {"step": self.step}
 
     def question(self) -> pd.DataFrame:
         clip, frame = spread(self.table["frames"].to_numpy())

@@ -16,6 +16,7 @@ from footfall.data.terms import Terms
 from footfall.errors import DataError
 
 WALKING_STEP = 0.4  # seconds; the literature's step for pedestrians
+FIRST = ("recording", "agent", "time", "x", "y", "filled")
 SHORT = 100_000  # rows; a recording of more is no snippet
 
 
@@ -42,7 +43,10 @@ def assemble(
         if isinstance(recordings, pd.DataFrame)
         else pd.concat(_named(recordings), ignore_index=True)
     )
-    table = ordered(joined.astype(dict.fromkeys(("time", "x", "y"), np.float64)))
+    table = _named_by_text(joined.assign(filled=joined.get("filled", False))).astype(
+        dict.fromkeys(FIRST[2:5], float)
+    )
+    table = in_order(table[[*FIRST, *sorted(set(table) - set(FIRST))]])
     if not np.array_equal(matrix := metres_from(source, unit), np.eye(3)):
         table[["x", "y"]] = project(table[["x", "y"]].to_numpy(np.float64), matrix)
     if source.asking:  # A model resamples back from the last moment, so that none is lost.
@@ -87,13 +91,11 @@ def assemble(
     )
 
 
-def ordered(table: pd.DataFrame) -> pd.DataFrame:
-    """Sort by recording, agent and time."""
-    table = _named_by_text(table).assign(filled=table.get("filled", False))
-    first = ["recording", "agent", "time", "x", "y", "filled"]
+def in_order(table: pd.DataFrame) -> pd.DataFrame:
+    """Sort by recording and agent, which are sorted categories, and by time."""
     time, keys = table["time"], [table[name].cat.codes.to_numpy() for name in ("agent", "recording")]
     rows = np.lexsort(keys if time.is_monotonic_increasing else [time.to_numpy(), *keys])
-    return table[first + sorted(set(table) - set(first))].take(rows).reset_index(drop=True)
+    return table.take(rows).reset_index(drop=True)
 
 
 def _named_by_text(table: pd.DataFrame) -> pd.DataFrame:
