@@ -48,7 +48,9 @@ with new_workspace() as workspace, running(workspace, "up", until="Ctrl-C"), sta
                 lambda body=body, address=address: http.post(address, json=body).raise_for_status(),
                 rounds=61,
             )
-            detail = f"{1000 * served:.1f} ms against {1000 * bare:.1f} ms, of which the network takes {1000 * network:.1f}"
+            detail = (
+                f"{1000 * served:.1f} ms against {1000 * bare:.1f} ms; the network alone {1000 * network:.1f}"
+            )
             report(
                 f"serve, {people} people, against the loaded MLflow model", f"{served / bare:.2f}x", detail
             )

@@ -89,7 +89,8 @@ def test_a_night_spreads_and_a_killed_workers_job_ends_on_the_other(site, reques
     night = start(site.head, "retrain", "--json", env=site.env)
     request.addfinalizer(night.kill)
     eventually(
-        lambda: night.poll() is not None or site.bucket.find(f"{site.storage}/checkpoints"), seconds=240
+        lambda: night.poll() is not None or site.bucket.glob(f"{site.storage}/checkpoints/*/*.pt"),
+        seconds=240,
     )
     assert night.poll() is None, night.communicate()
     (doomed,) = (worker for worker in site.workers if (worker.state / "work" / jobs[0].key()).exists())
@@ -106,7 +107,7 @@ def test_a_night_spreads_and_a_killed_workers_job_ends_on_the_other(site, reques
         f"{site.mlflow}/api/2.0/mlflow/runs/get", params={"run_id": outcomes[0]["run"]}
     ).json()["run"]
     assert next(m["value"] for m in run["data"]["metrics"] if m["key"] == "resumed_at_step") > 0
-    assert not site.bucket.find(f"{site.storage}/checkpoints")
+    assert not site.bucket.glob(f"{site.storage}/checkpoints/*/*.pt")
 
     events = footfall(site.head, "history", "crowd-forecast", env=site.env)["events"]
     champion = None

@@ -71,7 +71,11 @@ class Up:
         return self.state(run)
 
     def named(self, word):
-        return [process for process in processes(self.workspace) if word in " ".join(process.cmdline())]
+        found = []
+        for process in processes(self.workspace):
+            with suppress(psutil.Error):
+                found += [process] * (word in " ".join(process.cmdline()))
+        return found
 
     def mlflow_runs(self, status):
         found = self.registry.call("POST", "runs/search", experiment_ids=["1"], filter=f"status = '{status}'")

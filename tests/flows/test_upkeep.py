@@ -84,9 +84,8 @@ def test_gc_frees_what_never_reigned_and_a_warm_run_cut_short_still_reproduces(
     ]
     assert [item["name"] for item in shown] == [f"{name} v2", f"{dataset} {rejected.hash}"]
     stored = sum(file.stat().st_size for file in (served.versions(dataset) / rejected.address).iterdir())
-    assert shown[1]["bytes"] == stored
     cache = served.root / ".dvc/cache/files/md5" / rejected.address[:2] / f"{rejected.address[2:]}.dir"
-    assert cache.exists()
+    assert shown[1]["bytes"] == stored + cache.stat().st_size
 
     garbage.free(served, ours())
     assert not ours()

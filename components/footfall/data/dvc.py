@@ -17,6 +17,8 @@ from footfall.data.stages import FAILURE
 from footfall.errors import FULL_DISK, DataError, FootfallError, UsageError
 from footfall.workspace import Workspace
 
+CACHE = ".dvc/cache/files/md5"
+
 
 def call(
     workspace: Workspace, lock: IO[str], *arguments: str, meanwhile: Callable[[], object] = bool
@@ -65,13 +67,21 @@ def address(folder: Path) -> str:
 
 
 def _cached(workspace: Workspace, name: str) -> Path:
-    return workspace.root / ".dvc/cache/files/md5" / name[:2] / name[2:]
+    return workspace.root / CACHE / name[:2] / name[2:]
 
 
-def cached_files(workspace: Workspace, address: str) -> list[Path]:
-    listing = _cached(workspace, f"{address}.dir")
-    entries = json.loads(listing.read_bytes()) if listing.exists() else []
-    return [file for entry in entries if (file := _cached(workspace, entry["md5"])).exists()]
+def cached_versions(workspace: Workspace) -> dict[str, set[Path]]:
+    """The files of each folder in the cache that is a dataset of ours, by address. A team's other files are not."""
+    found = {}
+    for listing in (workspace.root / CACHE).glob("*/*.dir"):
+        with suppress(ValueError):  # A damaged one is left for `evict_damaged`.
+            entries = {
+                entry["relpath"]: _cached(workspace, entry["md5"])
+                for entry in json.loads(listing.read_bytes())
+            }
+            if "dataset.json" in entries:
+                found[listing.parent.name + listing.stem] = {listing, *filter(Path.exists, entries.values())}
+    return found
 
 
 def evict_damaged(workspace: Workspace, address: str) -> bool:

@@ -163,7 +163,7 @@ def share(workspace: Workspace, dataset: str) -> None:
 
 
 def forget(workspace: Workspace, dataset: str, address: str) -> None:
-    """Unpin a version, so that `dvc gc` frees it."""
+    """Remove a version's stub and snapshot."""
     if (version := current(workspace, dataset)) and version.address == address:
         (workspace.versions(dataset) / "current.json").unlink()
     shutil.rmtree(workspace.versions(dataset) / address, ignore_errors=True)

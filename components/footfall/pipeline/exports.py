@@ -32,7 +32,11 @@ def write(answer: pd.DataFrame, out: Path) -> None:
 
 
 def records(answer: pd.DataFrame) -> str:
-    return str(answer.to_json(orient="records", date_format="iso", date_unit="us", force_ascii=False))
+    return str(
+        answer.to_json(
+            orient="records", date_format="iso", date_unit="us", double_precision=6, force_ascii=False
+        )
+    )
 
 
 def _cell(value: object) -> object:

@@ -50,10 +50,9 @@ def find(workspace: Workspace, registry: Registry | None, keep: int) -> list[Gar
 
 def free(workspace: Workspace, garbage: list[Garbage]) -> None:
     """Models go before their data, so that one that is left always has its own."""
-    with locked(workspace.lock("data")) as lock:
+    with locked(workspace.lock("data")):
         for item in garbage:
             item.free()
-        dvc.call(workspace, lock, "gc", "--workspace", "--force")
 
 
 def _free_model(registry: Registry, entry: Registered) -> None:
@@ -65,17 +64,30 @@ def _free_model(registry: Registry, entry: Registered) -> None:
 
 
 def _data(workspace: Workspace, needed: set[tuple[str, str]]) -> Iterator[Garbage]:
-    """Versions share cached files, and each file counts once."""
+    """Exactly these files go. `dvc gc` would also take the old revisions of whatever else a team keeps in DVC."""
     current = (versions.current(workspace, dataset) for dataset in params.load(workspace).datasets)
     needed = needed | {(version.dataset, version.address) for version in current if version}
-    counted = {file for _, address in needed for file in dvc.cached_files(workspace, address)}
-    for stub in sorted(workspace.versions("").glob("*/*.dvc")):
-        if (dataset := stub.parent.name, address := stub.stem) not in needed:
-            own = set(dvc.cached_files(workspace, address)) - counted
-            counted |= own
-            size = sum(file.stat().st_size for file in own)
-            name = f"{dataset} {YAML(typ='safe').load(stub).get('meta', {}).get('hash', address)}"
-            yield Garbage("data", name, size, partial(versions.forget, workspace, dataset, address))
+    cached = dvc.cached_versions(workspace)
+    spoken_for = {file for _, address in needed for file in cached.get(address, ())}
+    pinned = {(stub.parent.name, stub.stem): stub for stub in sorted(workspace.versions("").glob("*/*.dvc"))}
+    refused = set(cached) - {address for _, address in (*pinned, *needed)}
+    for dataset, address in [
+        *(key for key in pinned if key not in needed),
+        *(("", address) for address in sorted(refused)),
+    ]:
+        own = cached.get(address, set()) - spoken_for  # Versions share files, and each counts once.
+        spoken_for |= own
+        told = YAML(typ="safe").load(pinned[dataset, address]).get("meta", {}) if dataset else {}
+        name = f"{dataset or 'never accepted:'} {told.get('hash', address)}"
+        size = sum(file.stat().st_size for file in own)
+        yield Garbage("data", name, size, partial(_free_data, workspace, dataset, address, own))
+
+
+def _free_data(workspace: Workspace, dataset: str, address: str, files: set[Path]) -> None:
+    if dataset:
+        versions.forget(workspace, dataset, address)
+    for file in sorted(files, key=lambda file: file.suffix != ".dir"):  # DVC takes a listed folder for whole.
+        file.unlink(missing_ok=True)
 
 
 def _unfinished(workspace: Workspace) -> Iterator[Garbage]:

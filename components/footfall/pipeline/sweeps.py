@@ -14,7 +14,7 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from footfall import tasks
+from footfall import markup, tasks
 from footfall.data import versions
 from footfall.data.kinds import Data
 from footfall.errors import DataError, FootfallError, UsageError
@@ -36,8 +36,8 @@ class Result(Record):
     number: int
     settings: dict[str, Any]
     state: str  # COMPLETE, PRUNED or FAIL
-    score: float | None = None
-    curve: list[float] = []  # noqa: RUF012  (pydantic copies it.)
+    score: float | None
+    curve: list[float]
 
 
 def space(job: Job) -> dict[str, BaseDistribution]:
@@ -108,11 +108,8 @@ def search(
 def _try(
     registry: Registry, job: Job, data: Data, asked: optuna.Trial, run: Run, name: str, share: float
 ) -> Result:
-    config, metric, curves = (
-        job.with_settings(asked.params).config(),
-        f"val_{tasks.find(job.task).metric}",
-        list[dict[str, float]](),
-    )
+    config, metric = job.with_settings(asked.params).config(), f"val_{tasks.find(job.task).metric}"
+    curves: list[dict[str, float]] = []
     run.log(settings={"model": job.model, "dataset": job.dataset} | config.model_dump())
 
     def watch(progress: Progress, total: int) -> None:
@@ -140,10 +137,7 @@ def _try(
         metrics={} if score is None else {f"best_{metric}": score},
         tags={RESULT: result.model_dump_json(), "trial": state.lower() + fault},
     )
-    told = ", ".join(
-        f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}"
-        for key, value in asked.params.items()
-    )
+    told = ", ".join(f"{key} {markup.number(value)}" for key, value in asked.params.items())
     outcome = f"{metric} {score:.4f}." if score is not None else f"failed.{fault}" if fault else "pruned."
     log.info("Trial %d of %d, with %s: %s", asked.number + 1, job.trials, told, outcome)
     return result

@@ -54,5 +54,5 @@ def clear(workspace: Workspace, job: Job) -> None:
     shutil.rmtree(home(workspace, job), ignore_errors=True)
     if shared := cluster.of(workspace):
         with storage.bucket(shared) as bucket:
-            for address in bucket.find(f"{shared.storage}/checkpoints/{job.key()}"):
+            for address in bucket.glob(f"{shared.storage}/checkpoints/{job.key()}/*.pt"):
                 bucket.rm_file(address)

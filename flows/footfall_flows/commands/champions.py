@@ -31,7 +31,7 @@ def _ago(moment: datetime) -> str:
 
 def status(at: Path | None) -> Result:
     workspace = Workspace.find(at)
-    night, up = params.load(workspace).nightly, is_locked(workspace.lock("up"))
+    night, up = params.load(workspace).nightly, cluster.of(workspace) or is_locked(workspace.lock("up"))
     serving = cluster.of(workspace) or (stack.running(workspace) and stack.in_use(workspace))
     links = Links.of(workspace) if serving else None
     champions: list[dict[str, Any]] = []

@@ -30,7 +30,7 @@ def _lock(run: str) -> str:
 
 @contextmanager
 def alive(workspace: Workspace, run: str) -> Iterator[None]:
-    with workspace.busy(), locks.held(workspace, _lock(run)):
+    with locks.held(workspace, _lock(run)), workspace.busy():
         try:
             yield
         finally:

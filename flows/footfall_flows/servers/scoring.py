@@ -104,6 +104,8 @@ def app(scorer: Scorer) -> Starlette:
             return await run_in_threadpool(scorer.score, bytes(body), media_type)
         except (DataError, UsageError) as error:
             return refuse(400, str(error))
+        except (ValueError, TypeError, OverflowError) as error:
+            return refuse(400, f"The model cannot answer this table: {error}")
         except FootfallError as error:
             return JSONResponse({"error_code": "INTERNAL_ERROR", "message": str(error)}, 500)
 
