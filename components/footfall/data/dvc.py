@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import subprocess
 from collections.abc import Callable
@@ -17,6 +18,12 @@ from footfall.data.stages import FAILURE
 from footfall.errors import FULL_DISK, DataError, FootfallError, UsageError
 from footfall.workspace import Workspace
 
+# Fresh pages from the kernel cost a third of reading a large table, so glibc is told to keep those that are freed.
+REUSED_MEMORY = {
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 CACHE = ".dvc/cache/files/md5"
 
 
@@ -30,6 +37,7 @@ def call(
         "dvc",
         *arguments,
         cwd=workspace.root,
+        env=REUSED_MEMORY | dict(os.environ),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         pass_fds=[lock.fileno()],

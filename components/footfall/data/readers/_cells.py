@@ -73,7 +73,10 @@ class Table:
             name for name in texts if compute.any(compute.match_substring(self.columns[name], ",")).as_py()
         ]
         comma = bool(marked) and self._decimal_comma(texts, marked[0])
-        return np.stack([self._number(name, comma, bool(marked)) for name in ours]).T
+        found = np.empty((len(ours), len(self.columns[ours[0]])))
+        for name, row in zip(ours, found, strict=True):
+            np.concatenate([row[:0], *self._parts(name, comma, bool(marked))], out=row)
+        return found.T
 
     def _decimal_comma(self, texts: list[str], marked: str) -> bool:
         def decimal(
@@ -92,7 +95,7 @@ class Table:
             )
         return comma or not point
 
-    def _number(self, ours: str, comma: bool, marked: bool) -> np.ndarray:
+    def _parts(self, ours: str, comma: bool, marked: bool) -> list[np.ndarray]:
         column = self.columns[ours]
         if marked and pa.types.is_string(column.type):
             thousands = "." if comma else ","
@@ -102,10 +105,12 @@ class Table:
             column = compute.if_else(grouped, compute.replace_substring(column, thousands, ""), column)
             column = compute.replace_substring(column, ",", ".") if comma else column
         try:
-            return np.asarray(column.cast(pa.float64(), safe=False).to_numpy())
+            return [
+                part.to_numpy(zero_copy_only=False) for part in column.cast(pa.float64(), safe=False).chunks
+            ]
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             text = column.to_pandas().astype(str).str.replace("\N{MINUS SIGN}", "-")
             values = pd.to_numeric(text, errors="coerce")
             if (wrong := values.isna() & text.notna() & ~text.str.lower().isin(NOTHING)).any():
                 raise self.refuse(ours, int(wrong.argmax()), "It should be a number.") from None
-            return np.asarray(values, np.float64)
+            return [np.asarray(values, np.float64)]

@@ -66,7 +66,8 @@ def clock_and_numbers(table: Table, source: Source, *others: str) -> tuple[np.nd
     # Since 1970, more than 1e11 cannot be seconds, nor more than 1e14 milliseconds.
     since_1970 = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.nanmax(time, initial=0))
     a_second = A_SECOND[unit] if unit and unit != "utc" else since_1970
-    return time / a_second, Terms(a_second), numbers[:, 1:]
+    time /= a_second
+    return time, Terms(a_second), numbers[:, 1:]
 
 
 def _stamps(table: Table, ours: str) -> tuple[np.ndarray, Terms]:
