@@ -3,6 +3,7 @@
 import os
 import re
 from functools import cache
+from importlib.util import find_spec
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -54,6 +55,8 @@ def _parsed(text: str, where: str, key: str | None = None) -> Cluster | None:
     except YAMLError:
         raise UsageError(f"{where} is not valid YAML.") from None
     settings = document.get(key) if key else document
+    if settings and not all(map(find_spec, ("psycopg", "dvc_s3", "boto3"))):
+        raise UsageError("A cluster needs more libraries. In Footfall's clone, run: pip install '.[cluster]'")
     return Cluster.parse(settings, where) if settings else None
 
 

@@ -3,10 +3,10 @@
 import math
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from datetime import UTC, datetime
+from threading import Thread
 from typing import Any
 
 from prefect import flow
@@ -79,9 +79,11 @@ def _run_jobs(
 
     if waiting and (shared := cluster.of(registry.workspace)):
         turns = math.ceil(len(waiting) / max(1, remote.workers(shared)))
-        with ThreadPoolExecutor(len(waiting)) as threads:
-            for number in waiting:
-                threads.submit(copy_context().run, run, number, turns)
+        threads = [Thread(target=copy_context().run, args=(run, n, turns), daemon=True) for n in waiting]
+        for thread in threads:
+            thread.start()
+        for thread in threads:  # Unlike a pool, these let Ctrl-C through.
+            thread.join()
     else:
         for turn, number in enumerate(waiting):
             run(number, len(waiting) - turn)

@@ -19,18 +19,15 @@ from footfall.workspace import Workspace
 from footfall_flows.servers import databases
 from footfall_flows.servers.guard import guarded
 
-FLOW_RUN_DAYS = (
-    30  # Prefect keeps a run, with its logs and pictures, this long. MLflow and the reports keep all.
-)
+FLOW_RUN_DAYS = 30  # Prefect keeps a run, with its logs and pictures, this long.
 
 
 def prefect_app(shared: Cluster | None) -> Any:
     local = "sqlite+aiosqlite:///prefect/prefect.db"
+    store = databases.postgresql(shared, "prefect", "asyncpg") if shared else local
     os.environ.update(
         PREFECT_SERVER_API_AUTH_STRING=os.environ["PREFECT_API_AUTH_STRING"],
-        PREFECT_SERVER_DATABASE_CONNECTION_URL=databases.postgresql(shared, "prefect", "asyncpg")
-        if shared
-        else local,
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=store,
         PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED="events,flow_runs",
         PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD=str(FLOW_RUN_DAYS * 86400),
@@ -76,9 +73,8 @@ def mlflow_app(shared: Cluster | None) -> Any:
 
     def upgrade(address: str) -> None:
         engine = utils.create_sqlalchemy_engine(address)
-        (utils._upgrade_db if inspect(engine).has_table("alembic_version") else utils._initialize_tables)(
-            engine
-        )
+        exists = inspect(engine).has_table("alembic_version")
+        (utils._upgrade_db if exists else utils._initialize_tables)(engine)
         engine.dispose()
 
     if not shared or Path("mlflow/mlflow.db").exists():
@@ -94,9 +90,8 @@ def mlflow_app(shared: Cluster | None) -> Any:
 if __name__ == "__main__":
     name, shared = sys.argv[1], cluster.of(Workspace.at())
     names = [urlsplit(getattr(shared, name)).hostname or ""] if shared else []
-    credentials = (
-        os.environ["PREFECT_API_AUTH_STRING"] if shared and name == "mlflow" else None
-    )  # Prefect asks itself.
+    # Prefect asks for the password itself.
+    credentials = os.environ["PREFECT_API_AUTH_STRING"] if shared and name == "mlflow" else None
     app = guarded({"prefect": prefect_app, "mlflow": mlflow_app}[name](shared), names, credentials)
     config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=75, timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[2]))])

@@ -90,10 +90,8 @@ def app(scorer: Scorer) -> Starlette:
         return JSONResponse({"error_code": "BAD_REQUEST", "message": message}, status)
 
     async def invocations(request: Request) -> Response:
-        media_type, body = (
-            request.headers.get("content-type", "").partition(";")[0].strip().lower(),
-            bytearray(),
-        )
+        media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        body = bytearray()
         if media_type not in ("application/json", "text/csv"):
             return refuse(415, "Send Content-Type application/json or text/csv.")
         async for chunk in request.stream():

@@ -13,9 +13,8 @@ import torch
 from footfall.models.crowd_energy.fast_marching import cost, evenly, march, nearest_cell, route, trace
 from footfall.tasks.route.walks import POINTS
 
-SLOWEST = (
-    30.0  # against the usual cell. Obstacles are this slow, so that a route exists even from within one.
-)
+# Against the usual cell. Obstacles are this slow, so that a route exists even from within one.
+SLOWEST = 30.0
 PERSONALITIES = (1, 0.5, 2, 0.25, 4, 0)  # The map itself comes first, and the earlier wins a tie.
 
 
