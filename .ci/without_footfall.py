@@ -14,7 +14,7 @@ import httpx
 import mlflow
 import pandas as pd
 
-assert not find_spec("footfall")
+assert not getattr(find_spec("footfall"), "origin", None)  # pip leaves a folder of caches behind.
 demo = json.loads(Path(sys.argv[1]).read_bytes())
 folders = {}
 for job in demo["jobs"]:
