@@ -73,9 +73,8 @@ def _tries(table: pd.DataFrame, check: Check) -> Iterator[pd.DataFrame]:
     """Where every row must lie in a range, the extreme rows decide. All are looked at only to show a failure."""
     if len(table) > MANY and all(getattr(e, "mostly", 1) == 1 for e in check.expectations):
         numbers = (table[column].to_numpy() for column in table.select_dtypes("number"))
-        extremes = [
-            row for values in numbers for row in (values.argmin(), values.argmax())
-        ]  # NaN counts as both.
+        # NaN counts as both.
+        extremes = [row for values in numbers for row in (values.argmin(), values.argmax())]
         yield table.iloc[[*range(EXAMPLES), *extremes]].reset_index(drop=True)
     yield table
 

@@ -180,10 +180,11 @@ def snapshot(workspace: Workspace, dataset: str, address: str) -> Path:
             return folder
         shutil.rmtree(folder, ignore_errors=True)
         stub = f"data/versions/{dataset}/{address}.dvc"
-        if dvc.evict_damaged(workspace, address) and (shared := cluster.of(workspace)):
+        if (lost := dvc.evict_damaged(workspace, address)) and (shared := cluster.of(workspace)):
             _stub(workspace, dataset, address, {})
             remote.fetch(workspace, shared, lock, stub)
-        if not dvc.evict_damaged(workspace, address):
+            lost = dvc.evict_damaged(workspace, address)
+        if not lost:
             _stub(workspace, dataset, address, {})
             dvc.call(workspace, lock, "checkout", "--force", stub)
             return folder

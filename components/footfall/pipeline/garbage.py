@@ -32,11 +32,12 @@ def find(workspace: Workspace, registry: Registry | None, keep: int) -> list[Gar
     found, needed = [], set()
     for name in registry.names() if registry else ():
         assert registry
-        past, aliased = history.read(registry, name), registry.aliased(name)
+        past = history.read(registry, name)
+        protected = past.crowned() | registry.aliased(name)
         for age, entry in enumerate(registry.versions(name)):
             if not entry.provenance or FREED in entry.tags:
                 continue
-            if age < keep or entry.version in past.crowned() | aliased or not past.decision(entry.version):
+            if age < keep or entry.version in protected or not past.decision(entry.version):
                 needed.add((entry.provenance.dataset, entry.provenance.address))
             else:
                 size = sum(

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
+from footfall import models
 from footfall.data import versions
 from footfall.errors import UsageError
 from footfall.jobs import Job
@@ -35,11 +36,11 @@ def reproduce(registry: Registry, name: str, version: int, watch: Watcher) -> Re
     recipe, job = made.recipe, Job(model=made.model, dataset=made.dataset, settings=made.recipe.settings)
     data = versions.load(registry.workspace, made.dataset, made.address)
     with packaging.fetched(registry, name, version) as stored, _threads(recipe.threads):
-        recorded = stored.network.config.model_dump(exclude={"budget"}, exclude_none=False)
+        recorded = stored.network.config.model_dump(exclude={"budget"})
         if not torch.cuda.is_available() or recipe.device == "cpu":
             recorded |= {"device": "cpu", "capture": False}
         trial = Trial.prepare(
-            type(job.config()).parse(recorded, "The recorded settings"), job.task_settings(), data
+            models.find(job.model).parse(recorded, "The recorded settings"), job.task_settings(), data
         )
         network, task = trial.network, trial.network.task
         if recipe.parent:

@@ -85,9 +85,8 @@ class Meter:
     def sample(self) -> None:
         if self.device.type == "cuda" and time.monotonic() - self.sampled >= 1:
             self.sampled = time.monotonic()
-            with suppress(
-                Exception
-            ):  # NVML has errors of its own, and a partitioned card has no such figure.
+            # NVML has errors of its own, and a partitioned card has no such figure.
+            with suppress(Exception):
                 self.samples.append(torch.cuda.utilization(self.device))
 
     def name(self) -> str:

@@ -48,9 +48,8 @@ def fit(
         if not data.folder:
             data.save(folder / "data")
         torch.save(network.state_dict(), folder / "weights.pt")
-        order = {
+        order: dict[str, Any] = {
             "model": config.name,
-            "config": config.model_dump(mode="json"),
             "task": network.task.model_dump(mode="json"),
             "data": str(data.folder or folder / "data"),
             "checkpoint": str(checkpoint or folder / "checkpoint.pt"),

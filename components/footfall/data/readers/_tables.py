@@ -115,10 +115,9 @@ def _body(
     plain_types = {
         ours: NAME if ours in NAMES else pa.string() if ours in stamped else pa.float64() for ours in wanted
     }
+    # Arrow parses plain numbers on all cores. Any others are read as text.
     for mark in ".," if separator == ";" else ".":
-        with suppress(
-            pa.ArrowInvalid
-        ):  # Arrow parses plain numbers on all cores. Any others are read as text.
+        with suppress(pa.ArrowInvalid):
             columns = parsed(plain_types, decimal_point=mark)
             break
     else:

@@ -120,9 +120,8 @@ class Tracks(Data):
         }
 
     def write(self, folder: Path) -> None:
-        names = list(
-            self.table.select_dtypes("category")
-        )  # Positions seldom repeat, so a dictionary only costs.
+        # Positions seldom repeat, so a dictionary only costs.
+        names = list(self.table.select_dtypes("category"))
         self.table.to_parquet(
             folder / "tracks.parquet", index=False, use_dictionary=names, write_statistics=False
         )
