@@ -20,11 +20,9 @@ NO_CHANCE = {"rotation": 0, "heading": 0, "mirror": 0, "scale": 1, "tempo": 1}
     [("cnn-har", NO_CHANCE, {}), ("social-lstm", {"hidden": 16, "hypotheses": 16}, {"accumulate": 2})],
 )
 def test_two_processes_match_one_on_the_same_batch(name, both, alone):
-    one, two, listening = (
-        fresh(name, **SHORT, **both, **alone),
-        fresh(name, **SHORT, **both, processes=2),
-        set(),
-    )
+    one = fresh(name, **SHORT, **both, **alone)
+    two = fresh(name, **SHORT, **both, processes=2)
+    listening = set()
 
     def watch(progress, total):
         for child in psutil.Process().children(recursive=True):
@@ -38,11 +36,9 @@ def test_two_processes_match_one_on_the_same_batch(name, both, alone):
 
 
 def test_out_of_memory_is_retried_in_smaller_pieces(monkeypatch):
-    expected, squeezed, staged = (
-        fresh("cnn-har", **SHORT, accumulate=4),
-        fresh("cnn-har", **SHORT),
-        Gradients.staged,
-    )
+    expected = fresh("cnn-har", **SHORT, accumulate=4)
+    squeezed = fresh("cnn-har", **SHORT)
+    staged = Gradients.staged
     expected.fit()
     room = 4
 

@@ -19,7 +19,7 @@ def test_a_nan_loss_fails_with_the_step_and_a_remedy():
 
 
 def test_early_stopping_keeps_the_weights_that_validated_best():
-    unruly = trial(learning_rate=0.3, schedule="constant", average=0, monitor="metric", patience=1, epochs=50)
+    unruly = trial(learning_rate=0.3, schedule="constant", average=0, tolerance=0, patience=1, epochs=50)
     fit = unruly.fit()
     assert (fit.stopped_by, fit.best_epoch) == ("patience", len(fit.curves) - 1)
     kept = evaluate(unruly.network.task, unruly.validation, unruly.network.infer).means()["ade"]

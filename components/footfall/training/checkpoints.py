@@ -11,6 +11,7 @@ from footfall.files import replacing
 from footfall.models import Config
 from footfall.models._network import Network
 from footfall.tasks import Task, Tensors
+from footfall.training.optimizer import Optimizer
 
 
 @dataclass
@@ -30,12 +31,7 @@ class State:
         config = network.config
         self.network = network
         self.averaged = copy.deepcopy(network) if config.average else network
-        weights, decay = [p for p in network.parameters() if p.requires_grad], config.weight_decay
-        self.optimizer = (
-            torch.optim.AdamW(weights, config.learning_rate, weight_decay=decay, fused=True)
-            if config.optimizer == "adamw"
-            else torch.optim.RMSprop(weights, config.learning_rate, weight_decay=decay)
-        )
+        self.optimizer = Optimizer(network.parameters(), config)
         self.progress = Progress()
         self.unread: list[torch.Tensor] = []  # losses that are still on the device
 

@@ -108,9 +108,7 @@ def fit(
 def _step(state: State, gradients: Gradients, train: Examples, indices: np.ndarray, total: int) -> None:
     network, config, step = state.network, state.network.config, state.progress.step
     done = step / total
-    if config.schedule == "cosine":
-        factor = min(1, (step + 1) / (WARM_UP * total)) * (1 + math.cos(math.pi * done)) / 2
-        state.optimizer.param_groups[0]["lr"] = config.learning_rate * factor
+    cosine = min(1, (step + 1) / (WARM_UP * total)) * (1 + math.cos(math.pi * done)) / 2
     while True:
         pieces = max(config.accumulate, state.progress.pieces)
         try:
@@ -124,8 +122,7 @@ def _step(state: State, gradients: Gradients, train: Examples, indices: np.ndarr
         state.progress.pieces = min(2 * pieces, len(indices))
         log.warning("Out of memory. Each batch is now cut into %d pieces.", state.progress.pieces)
         gradients.relieve()
-    torch.nn.utils.clip_grad_norm_(state.optimizer.param_groups[0]["params"], config.clip, foreach=True)
-    state.optimizer.step()
+    state.optimizer.step(config.learning_rate * (cosine if config.schedule == "cosine" else 1))
     if config.average:
         with torch.no_grad():
             share = 1 - min(config.average, (1 + step) / (10 + step))  # Early weights are soon forgotten.

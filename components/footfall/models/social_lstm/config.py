@@ -57,4 +57,6 @@ class SocialLSTMConfig(Config):
     batch_size: PositiveInt = 16  # scenes
     learning_rate: PositiveFloat = 6e-3
     average: float = Field(0.99, ge=0, lt=1)
-    monitor: Literal["metric", "loss"] = "loss"
+    tolerance: NonNegativeFloat = (
+        0.01  # metres. The hypotheses go on improving after the best path has settled.
+    )
