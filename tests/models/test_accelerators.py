@@ -36,7 +36,7 @@ def test_a_step_neither_reads_from_the_device_nor_copies_to_it(name):
     trial = prepared(name)
     config = trial.network.config
     if "backbone" in type(config).model_fields:
-        config = config.model_copy(update={"backbone": "resnet18"})
+        config = config.model_copy(update={"backbone": type(config)().backbone})
     network = build(config, trial.network.task).to(META)
     batch, progress = Gradients(network, META).staged(trial.train, np.arange(2)), torch.zeros((), device=META)
     network.loss(*batch, progress)  # as capture warms up

@@ -9,9 +9,10 @@ from footfall import models
 from footfall.data.pictures import encode
 from footfall.errors import FootfallError
 from footfall.models._network import build
-from footfall.models.deep_rnn.backbone import ResNet
+from footfall.models.deep_rnn.backbone import Backbone
 from footfall.models.deep_rnn.config import DeepRNNConfig
 from footfall.models.deep_rnn.context_bridge import Stack
+from footfall.models.deep_rnn.dino import Dino
 from footfall.models.deep_rnn.overlap import incoherence, neighbouring_clips
 from footfall.registry.stored import StoredModel
 from footfall.tasks.outline.task import Outline
@@ -23,9 +24,8 @@ from support.inputs import read, simulated
 
 def stack(**settings):
     torch.manual_seed(0)
-    return Stack(DeepRNNConfig(**{"width": 4, "precision": "float32"} | settings)), torch.rand(
-        5, 2, 4, 6, 7, requires_grad=True
-    )
+    config = DeepRNNConfig(**{"width": 4, "precision": "float32"} | settings)
+    return Stack(config), torch.rand(5, 2, 4, 6, 7, requires_grad=True)
 
 
 @pytest.mark.parametrize("dropout", [0, 0.5, 1])
@@ -100,10 +100,8 @@ def test_one_frame_cannot_tell_a_class_that_shows_only_in_motion():
 
 
 def test_an_outline_goes_on_from_corrected_vertices_and_exports(tmp_path):
-    network, picture = (
-        build(models.find("cbm-polygon")(backbone="none"), Outline()),
-        np.zeros((90, 120, 3), np.uint8),
-    )
+    network = build(models.find("cbm-polygon")(backbone="none"), Outline())
+    picture = np.zeros((90, 120, 3), np.uint8)
     box = {
         "picture": encode(picture),
         "left": 20,
@@ -128,14 +126,26 @@ def test_an_outline_goes_on_from_corrected_vertices_and_exports(tmp_path):
     )
 
 
-def test_the_backbone_caches_its_features_and_travels_with_the_model(tmp_path, monkeypatch):
+def test_dinov2_gives_the_features_of_the_transformers_library():
+    whole, parts = Dino(fine=False), Dino(fine=True)
     try:
-        trial = Trial.prepare(models.find("cbm-action")(), {}, simulated("motion"))
+        whole.fetch(), parts.fetch()
+    except FootfallError as error:
+        pytest.skip(str(error))
+    x = torch.linspace(0, 300, 3 * 56 * 70).sin().view(1, 3, 56, 70)
+    assert whole.maps(x)[0][0, 0, 0, :3].tolist() == pytest.approx([0.4924, 1.2459, 2.3054], abs=2e-3)
+    assert parts.maps(x)[-1][0, -1, -1, :3].tolist() == pytest.approx([0.2605, 1.4782, 3.3408], abs=2e-3)
+
+
+@pytest.mark.parametrize("backbone", ["dinov2", "resnet18"])
+def test_the_backbone_caches_its_features_and_travels_with_the_model(backbone, tmp_path, monkeypatch):
+    try:
+        trial = Trial.prepare(models.find("cbm-action")(backbone=backbone), {}, simulated("motion"))
     except FootfallError as error:
         pytest.skip(str(error))
     network, probe = trial.network, trial.network.task.probe(trial.test)
     StoredModel(network, network.task, {}).save(tmp_path, probe)
-    monkeypatch.setattr(ResNet, "fetch", None)
+    monkeypatch.setattr(Backbone, "fetch", None)
     answer = StoredModel.load(tmp_path).predict(probe)
-    monkeypatch.setattr(ResNet, "compute", None)
+    monkeypatch.setattr(Backbone, "compute", None)
     pd.testing.assert_frame_equal(network.task.answer(probe, network.infer), answer)

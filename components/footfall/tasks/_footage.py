@@ -1,5 +1,7 @@
 """Frames of clips as examples, and as a stored model is given them."""
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 import pandas as pd
 import torch
@@ -8,6 +10,7 @@ from PIL import Image
 from torch import Tensor
 
 from footfall.data.pictures import Store, opened
+from footfall.data.shelf import Shelf
 from footfall.errors import DataError
 
 MOST_DECODED = 2**30  # bytes
@@ -18,25 +21,18 @@ class Footage:
 
     def __init__(self, store: Store, table: pd.DataFrame, pictures: NDArray[np.int64]) -> None:
         self.store, self.table, self.pictures = store, table.reset_index(drop=True), pictures
-        self._decoded, self._places, self._shape = Store(), dict[int, int](), tuple[int, ...]()
+        self._decoded = Shelf(MOST_DECODED)  # Decoding costs a small model a third of its step.
 
     def __len__(self) -> int:
         return len(self.table)
 
     def frames(self, indices: NDArray[np.int64]) -> Tensor:
         """[examples, time, height, width, channels], bytes."""
-        return torch.from_numpy(
-            np.array([[self._frame(number) for number in row] for row in self.pictures[indices]])
+        numbers = self.pictures[indices].ravel()
+        found = self._decoded.stack(
+            numbers.tolist(), lambda new: (np.atleast_3d(self.store.picture(n)) for n in numbers[new])
         )
-
-    def _frame(self, number: int) -> NDArray[np.uint8]:
-        """Decoding costs a small model a third of its step, so frames are kept raw, on disk."""
-        if number in self._places:
-            return np.frombuffer(self._decoded.content(self._places[number]), np.uint8).reshape(self._shape)
-        frame = np.atleast_3d(self.store.picture(number))
-        if self._decoded.ends[-1] < MOST_DECODED:
-            self._places[number], self._shape = self._decoded.add(frame.tobytes()), frame.shape
-        return frame
+        return torch.from_numpy(found.reshape(len(indices), -1, *found.shape[1:]))
 
     def probe(self, count: int) -> pd.DataFrame:
         return pd.DataFrame(
@@ -44,16 +40,25 @@ class Footage:
         )
 
 
-def given(table: pd.DataFrame, width: int, height: int, channels: int) -> list[tuple[object, Tensor]]:
-    """Each `clip` of a table that has a row a frame, in order, with its frames at this size."""
+def given(
+    table: pd.DataFrame, shape: tuple[int, int, int], pick: Callable[[int], NDArray[np.int64]], at_once: int
+) -> Iterator[tuple[np.ndarray, Tensor]]:
+    """The names and frames of `at_once` clips at a time, from a table that has a row a frame, in order.
+
+    `shape` is the width, height and channels to give them. `pick` says which of a clip's so many are wanted.
+    """
     if "picture" not in table or table.empty:
         raise DataError("Clips need a `picture` column, with a row a frame.")
+    pictures = table["picture"].to_numpy()
+    number, names = pd.factorize(
+        np.asarray(table.get("clip", np.zeros(len(table), int))), use_na_sentinel=False
+    )
+    clips = np.split(np.argsort(number, kind="stable"), np.bincount(number).cumsum()[:-1])
 
-    def resized(picture: object) -> np.ndarray:
-        image = opened(picture).convert("L" if channels == 1 else "RGB")
-        return np.atleast_3d(np.asarray(image.resize((width, height), Image.Resampling.BOX)))
+    def resized(row: int) -> np.ndarray:
+        image = opened(pictures[row]).convert("L" if shape[2] == 1 else "RGB")
+        return np.atleast_3d(np.asarray(image.resize(shape[:2], Image.Resampling.BOX)))
 
-    clips = table["picture"].groupby(table.get("clip", np.zeros(len(table), int)), sort=False, dropna=False)
-    return [
-        (name, torch.from_numpy(np.array([resized(picture) for picture in rows]))) for name, rows in clips
-    ]
+    for start in range(0, len(clips), at_once):
+        frames = [[resized(row) for row in rows[pick(len(rows))]] for rows in clips[start : start + at_once]]
+        yield names[start : start + at_once], torch.from_numpy(np.array(frames))

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from footfall.models._network import Network, Share
-from footfall.models.deep_rnn.backbone import WIDTHS, ResNet
 from footfall.models.deep_rnn.config import ActionConfig
 from footfall.models.deep_rnn.context_bridge import Stack
 from footfall.models.deep_rnn.overlap import incoherence, neighbouring_clips
+from footfall.models.deep_rnn.pretrained import pretrained
 from footfall.tasks import Examples, Tensors
 from footfall.tasks.action.task import Action
 
@@ -18,15 +18,13 @@ class ActionRNN(Network[ActionConfig, Action]):
 
     def __init__(self, config: ActionConfig, task: Action) -> None:
         super().__init__(config, task)
-        width, self.backbone = config.width, ResNet(stages=1) if config.backbone == "resnet18" else None
-        features = WIDTHS[-1] if self.backbone else task.channels
+        width, self.backbone = config.width, pretrained(config.backbone, fine=False)
+        features = self.backbone.widths[0] if self.backbone else task.channels
         shrink = 1 if self.backbone else max(1, min(task.width, task.height) // 8)
         self.embed = nn.Sequential(nn.Conv2d(features, width, shrink, shrink), nn.ReLU())
         self.stack = Stack(config)
-        self.from_stack, self.from_frame = (
-            nn.Linear(2 * width, len(task.classes)),
-            nn.Linear(features, len(task.classes)),
-        )
+        self.from_stack = nn.Linear(2 * width, len(task.classes))
+        self.from_frame = nn.Linear(features, len(task.classes))
         self.dropout = nn.Dropout2d(0.5 if self.backbone else 0)
         if self.backbone:  # Training then starts from the frames' own evidence, and adds what time shows.
             nn.init.zeros_(self.from_stack.weight)

@@ -37,7 +37,7 @@ class ActionConfig(DeepRNNConfig):
         "paper": {"layers": 15, "width": 128, "epochs": 100, "learning_rate": 3e-4}
     }
 
-    backbone: Literal["resnet18", "none"] = "resnet18"
+    backbone: Literal["dinov2", "resnet18", "none"] = "dinov2"
     clip_length: int = Field(6, ge=2)  # frames that training sees at once
     overlap: float = Field(0.25, ge=0, lt=1)
     coherence: NonNegativeFloat = 0.8  # lambda
@@ -66,7 +66,7 @@ class PolygonConfig(DeepRNNConfig):
         "paper": {"layers": 5, "width": 128, "spacing": 2.5, "epoch_size": None, "learning_rate": 3e-4}
     }
 
-    backbone: Literal["resnet18", "none"] = "resnet18"
+    backbone: Literal["dinov2", "resnet18", "none"] = "resnet18"
     spacing: float = Field(4, ge=2)  # cells between the vertices that it is taught
 
     width: PositiveInt = 16

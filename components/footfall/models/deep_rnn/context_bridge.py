@@ -60,10 +60,8 @@ class Bridge(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor, carried: Tensor) -> tuple[Tensor | None, ...]:
         x, first, shown, gates, on_input, on_state, kept = context.saved_tensors
         to_shown = torch.ops.aten.threshold_backward(gradient * gates, shown, 0)
-        to_drive, backwards = (
-            channels_last(gradient * shown),
-            channels_last(on_state.transpose(0, 1).flip(2, 3)),
-        )
+        to_drive = channels_last(gradient * shown)
+        backwards = channels_last(on_state.transpose(0, 1).flip(2, 3))
         for step in reversed(range(len(gates))):
             to_drive[step] = torch.ops.aten.sigmoid_backward(to_drive[step] + carried, gates[step])
             if step or first is not None:

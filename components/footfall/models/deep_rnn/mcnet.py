@@ -36,11 +36,9 @@ class MCnet(Network[FramesConfig, Frames]):
     def __init__(self, config: FramesConfig, task: Frames) -> None:
         super().__init__(config, task)
         width, channels = config.width, task.channels
-        self.motion, self.content, self.stack = (
-            encoder(channels, width),
-            encoder(3 * channels, width),
-            Stack(config),
-        )
+        self.motion = encoder(channels, width)
+        self.content = encoder(3 * channels, width)
+        self.stack = Stack(config)
         self.combine = nn.Sequential(nn.Conv2d(2 * width + 1, width, 3, padding=1), nn.ReLU())
         # For each pixel: a change, and how far to fade towards the mean of what was seen. That is where a pixel
         # is expected once the motion's phase is forgotten.

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, interpolate
 
 from footfall.models._network import Network, Share
-from footfall.models.deep_rnn.backbone import WIDTHS, ResNet
 from footfall.models.deep_rnn.config import PolygonConfig
 from footfall.models.deep_rnn.context_bridge import Stack, over_time
+from footfall.models.deep_rnn.pretrained import pretrained
 from footfall.tasks import Examples, Tensors
 from footfall.tasks.outline.objects import GRID, MOST_VERTICES, POINTS
 from footfall.tasks.outline.task import Outline
@@ -26,8 +26,8 @@ class Scenery(nn.Module):
 
     def __init__(self, config: PolygonConfig) -> None:
         super().__init__()
-        self.backbone, width = ResNet(stages=3) if config.backbone == "resnet18" else None, 2 * config.width
-        stages = WIDTHS[1:] if self.backbone else ()
+        self.backbone, width = pretrained(config.backbone, fine=True), 2 * config.width
+        stages = self.backbone.widths if self.backbone else ()
         self.stages = nn.ModuleList(
             nn.Sequential(nn.Dropout2d(0.3), nn.Conv2d(n, width, 1, bias=False), nn.GroupNorm(1, width))
             for n in stages
@@ -45,12 +45,9 @@ class Scenery(nn.Module):
         features = self.pixels(torch.cat([colours - colours[..., 9:19, 9:19].mean((2, 3), True), where], 1))
         for project, stage in zip(self.stages, self.backbone(crop) if self.backbone else (), strict=True):
             # Each place is told apart from the box's middle, which is most likely the object whatever its class.
-            middle = stage[
-                ..., stage.shape[2] // 3 : -stage.shape[2] // 3, stage.shape[3] // 3 : -stage.shape[3] // 3
-            ]
-            features = (
-                features + interpolate(project(stage - middle.mean((2, 3), True)), GRID, mode="bilinear") / 2
-            )
+            rows, columns = (slice(size // 3, -size // 3) for size in stage.shape[2:])
+            apart = stage - stage[..., rows, columns].mean((2, 3), True)
+            features = features + interpolate(project(apart), GRID, mode="bilinear") / 2
         logits: Tensor = self.mask(features) + 3 - 2.2 * where[:, 2:]
         return logits
 
@@ -83,9 +80,8 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
     ) -> tuple[Tensor, list[Tensor]]:
         """Logits [steps, objects, END + 1] of what follows the last `steps` vertices of `path` [time, objects]."""
         spacing, before = self.config.spacing, torch.cat([path[:1], path[:-1]])
-        wound = (path * before.conj()).angle().cumsum(0)[
-            -steps:
-        ] / torch.pi  # 2 after one turn round the middle
+        # The angle travelled: 2 after one turn round the middle.
+        wound = (path * before.conj()).angle().cumsum(0)[-steps:] / torch.pi
         last, before, first = (at[..., None, None] for at in (path[-steps:], before[-steps:], path[:1]))
         move = (self.cells - last) / spacing
         far, onward, around = move.abs(), move * ((last - before) / spacing).conj(), move * last.sgn().conj()
@@ -149,11 +145,9 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
         features = self.features(self.scenery(inputs["crop"], self.cells))
         choice, states = self.first(features.relu()).flatten(1).argmax(1), None
         vertices = choice.new_full((len(choice), MOST_VERTICES), -1)
-        proposed, given, going = (
-            vertices.clone(),
-            inputs.get("given", vertices.clone()),
-            torch.ones_like(choice, dtype=torch.bool),
-        )
+        proposed = vertices.clone()
+        given = inputs.get("given", vertices.clone())
+        going = torch.ones_like(choice, dtype=torch.bool)
         everyone = torch.arange(len(choice), device=choice.device)
         for number in range(MOST_VERTICES):
             going &= (choice != END) | (given[:, number] >= 0)
@@ -170,8 +164,7 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
             if not going.any():
                 break
             logits, states = self.step(features, self.cells.flatten()[vertices[:, : number + 1].T], 1, states)
-            ends = (logits[0, :, END] > 0) & (
-                number >= 2
-            )  # The end token is likelier than all cells together.
+            # The end token must be likelier than all cells together.
+            ends = (logits[0, :, END] > 0) & (number >= 2)
             choice = torch.where(ends, END, logits[0, :, :END].argmax(1))
         return {"vertices": vertices, "proposed": proposed}

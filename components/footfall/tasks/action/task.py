@@ -16,13 +16,13 @@ from footfall.tasks._classes import by_name
 from footfall.tasks._footage import Footage, given
 
 SHARES = (10, 25, 50, 75)  # percent of a clip
+AT_ONCE = 16  # clips
 
 
 class Labelled(Footage):
     def batch(self, indices: NDArray[np.int64]) -> tuple[Tensors, Tensors]:
-        return {"frames": self.frames(indices)}, {
-            "label": torch.tensor(self.table["class"].to_numpy()[indices])
-        }
+        labels = torch.tensor(self.table["class"].to_numpy()[indices])
+        return {"frames": self.frames(indices)}, {"label": labels}
 
 
 class Action(Task):
@@ -46,20 +46,19 @@ class Action(Task):
         same = self.model_dump(exclude={"classes"}) == other.model_dump(exclude={"classes"})
         return by_name(self.classes, other.classes, predict) if same else None
 
-    def spread(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-        """[clips, frames]: the middle frame of each equal share."""
-        return ((np.arange(self.frames) + 0.5) / self.frames * lengths[:, None]).astype(np.int64)
+    def spread(self, length: int | NDArray[np.int64]) -> NDArray[np.int64]:
+        """The middle frame of each equal share of a clip, or of a column of clips."""
+        return ((np.arange(self.frames) + 0.5) / self.frames * length).astype(np.int64)
 
     def examples(self, data: Clips, groups: Collection[str], *, training: bool = False) -> Labelled:
         rows = data.rows_of(groups)
         rows["class"] = pd.Index(self.classes).get_indexer(rows["label"])
-        return Labelled(
-            data.store, rows, rows["first"].to_numpy()[:, None] + self.spread(rows["frames"].to_numpy())
-        )
+        pictures = rows[["first"]].to_numpy() + self.spread(rows[["frames"]].to_numpy())
+        return Labelled(data.store, rows, pictures)
 
     def score(self, examples: Labelled, predict: Predict, *, brief: bool = False) -> Scores:
         logits = torch.cat(
-            [predict(examples.batch(indices)[0])["logits"] for indices in chunks(examples, 16)]
+            [predict(examples.batch(indices)[0])["logits"] for indices in chunks(examples, AT_ONCE)]
         )
         right = np.where(
             logits.isnan().any(2), np.nan, logits.argmax(2).numpy() == examples.table[["class"]].to_numpy()
@@ -69,19 +68,14 @@ class Action(Task):
         return Scores(pd.DataFrame({"accuracy": right[:, -1], **early, **labels}), ("class",))
 
     def baseline(self, data: Clips) -> tuple[str, Predict]:
-        counts = torch.tensor(
-            data.rows_of(data.names("train"))["label"].value_counts()[list(self.classes)].to_numpy()
-        )
-        return "the majority class", lambda inputs: {
-            "logits": counts.float().expand(*inputs["frames"].shape[:2], -1)
-        }
+        counts = data.rows_of(data.names("train"))["label"].value_counts()[list(self.classes)]
+        logits = torch.tensor(counts.to_numpy(), dtype=torch.float32)
+        return "the majority class", lambda inputs: {"logits": logits.expand(*inputs["frames"].shape[:2], -1)}
 
     def pictures(self, examples: Labelled, predict: Predict) -> dict[str, Figure]:
         """Six clips, evenly spread and so not chosen by how well they went."""
-        figure, chosen = (
-            Figure(figsize=(12, 9), layout="constrained"),
-            np.linspace(0, len(examples) - 1, 6).astype(int),
-        )
+        figure = Figure(figsize=(12, 9), layout="constrained")
+        chosen = np.linspace(0, len(examples) - 1, 6).astype(int)
         inputs = examples.batch(chosen)[0]
         sure, said = predict(inputs)["logits"].softmax(2).max(2)
         for clip, row in enumerate(figure.subplots(6, 6)):
@@ -97,18 +91,13 @@ class Action(Task):
 
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
         """For each `clip`, its label and probability after each `share` of it. The last row is the answer."""
-        found = []
-        for name, frames in given(table, self.width, self.height, self.channels):
-            sure, said = (
-                predict({"frames": frames[self.spread(np.array([len(frames)]))]})["logits"][0]
-                .softmax(1)
-                .max(1)
+        found, share = [], np.arange(1, self.frames + 1) / self.frames
+        for names, frames in given(table, (self.width, self.height, self.channels), self.spread, AT_ONCE):
+            sure, said = predict({"frames": frames})["logits"].flatten(0, 1).softmax(1).max(1)
+            rows = pd.DataFrame({"clip": names.repeat(self.frames), "share": np.tile(share, len(names))})
+            found.append(
+                rows.assign(label=np.take(self.classes, said.numpy()), probability=sure.double().numpy())
             )
-            rows = {
-                "share": np.arange(1, self.frames + 1) / self.frames,
-                "label": np.take(self.classes, said.numpy()),
-            }
-            found.append(pd.DataFrame({"clip": name, **rows, "probability": sure.double().numpy()}))
         return pd.concat(found, ignore_index=True)
 
     def probe(self, examples: Labelled) -> pd.DataFrame:

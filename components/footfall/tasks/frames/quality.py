@@ -17,9 +17,8 @@ def ssim(a: Tensor, b: Tensor) -> Tensor:
     def local(values: Tensor) -> Tensor:
         return avg_pool2d(avg_pool2d(values, (WINDOW, 1), 1), (1, WINDOW), 1)
 
-    x, y = (
-        frames.flatten(0, -4).movedim(3, 1) - 128 for frames in (a, b)
-    )  # Centred, so that float32 suffices.
+    # Centred, so that float32 suffices.
+    x, y = (frames.flatten(0, -4).movedim(3, 1) - 128 for frames in (a, b))
     mean_x, mean_y, unbias = local(x), local(y), WINDOW**2 / (WINDOW**2 - 1)
     variances = unbias * (local(x * x + y * y) - mean_x**2 - mean_y**2)
     covariance = unbias * (local(x * y) - mean_x * mean_y)

@@ -18,6 +18,8 @@ from footfall.tasks import Predict, Scores, Task, Tensors, chunks
 from footfall.tasks._footage import Footage, given
 from footfall.tasks.frames.quality import psnr, ssim
 
+AT_ONCE = 4  # windows
+
 
 class Sequences(Footage):
     def __init__(self, store: Store, table: pd.DataFrame, pictures: NDArray[np.int64], observed: int) -> None:
@@ -55,7 +57,7 @@ class Frames(Task):
     def score(self, examples: Sequences, predict: Predict, *, brief: bool = False) -> Scores:
         measures = {"psnr": psnr} if brief else {"psnr": psnr, "ssim": ssim}
         found = []
-        for indices in chunks(examples, 4):
+        for indices in chunks(examples, AT_ONCE):
             inputs, targets = examples.batch(indices)
             predicted = predict(inputs)["future"].clamp(0, 255).round()
             found.append(
@@ -94,21 +96,19 @@ class Frames(Task):
 
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
         """For each `clip` and `step`: `pixels`, from 0 to 1, to be reshaped to height, width and channels."""
-        found = []
-        for name, frames in given(table, self.width, self.height, self.channels):
-            if len(frames) < self.observed:
-                raise DataError(f"This model needs {self.observed} frames, and a clip has {len(frames)}.")
-            pixels = (
-                predict({"past": frames[None, -self.observed :]})["future"][0].clamp(0, 255).flatten(1) / 255
-            )
-            found.append(
-                pd.DataFrame(
-                    {"clip": name, "step": np.arange(1, self.horizon + 1), "pixels": list(pixels.numpy())}
-                )
-            )
-        return pd.concat(found, ignore_index=True).assign(
-            height=self.height, width=self.width, channels=self.channels
-        )
+
+        def latest(length: int) -> NDArray[np.int64]:
+            if length < self.observed:
+                raise DataError(f"This model needs {self.observed} frames, and a clip has {length}.")
+            return np.arange(length - self.observed, length)
+
+        found, steps = [], np.arange(1, self.horizon + 1)
+        for names, past in given(table, (self.width, self.height, self.channels), latest, AT_ONCE):
+            pixels = predict({"past": past})["future"].clamp(0, 255).flatten(0, 1).flatten(1) / 255
+            rows = pd.DataFrame({"clip": names.repeat(self.horizon), "step": np.tile(steps, len(names))})
+            found.append(rows.assign(pixels=list(pixels.numpy())))
+        shape = {"height": self.height, "width": self.width, "channels": self.channels}
+        return pd.concat(found, ignore_index=True).assign(**shape)
 
     def probe(self, examples: Sequences) -> pd.DataFrame:
         return examples.probe(self.observed)
