@@ -40,6 +40,10 @@ def locked(path: Path, *, shared: bool = False, wait: bool = True) -> Iterator[I
         yield file
 
 
+def size_of(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
 def is_locked(path: Path) -> bool:
     """Whether some process holds `path` exclusively."""
     try:

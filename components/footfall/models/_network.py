@@ -50,6 +50,10 @@ def moved(tensors: Tensors, device: torch.device) -> Tensors:
     return {name: tensor.to(device) for name, tensor in tensors.items()}
 
 
+def same_shapes(a: Tensors, b: Tensors) -> bool:
+    return a.keys() == b.keys() and all(a[name].shape == b[name].shape for name in a)
+
+
 def build(config: Config, task: Task) -> Network[Config, Task]:
     """A model with fresh weights, drawn from the config's seed."""
     network = getattr(import_module(config.network_module()), config.network.partition(":")[2])

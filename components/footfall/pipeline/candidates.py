@@ -12,6 +12,7 @@ from footfall.data import versions
 from footfall.data.versions import Version
 from footfall.jobs import Job
 from footfall.models import Settings
+from footfall.models._network import same_shapes
 from footfall.pipeline import work
 from footfall.records import short_hash
 from footfall.registry import cards, packaging
@@ -125,9 +126,8 @@ def _warm_start(registry: Registry, job: Job, trial: Trial, seen: dict[str, list
         if champion:
             with packaging.fetched(registry, job.name, champion) as parent:
                 theirs = parent.network.state_dict()
-                shapes = [{k: v.shape for k, v in state.items()} for state in (theirs, network.state_dict())]
-                same_question = parent.task.model_dump() == network.task.model_dump()
-                if parent.network.config.name == job.model and same_question and shapes[0] == shapes[1]:
+                alike = parent.network.config.name == job.model and same_shapes(theirs, network.state_dict())
+                if alike and parent.task.model_dump() == network.task.model_dump():
                     network.load_state_dict(theirs)
                     seen.update({key: sorted({*seen[key], *parent.seen[key]}) for key in seen})
                     return champion

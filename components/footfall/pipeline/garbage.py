@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from footfall import params
 from footfall.data import dvc, versions
-from footfall.files import locked
+from footfall.files import locked, size_of
 from footfall.registry import artifacts, history
 from footfall.registry.client import Registered, Registry
 from footfall.workspace import Workspace
@@ -96,12 +96,8 @@ def _unfinished(workspace: Workspace) -> Iterator[Garbage]:
     tonight = {job.key() for job in params.load(workspace).nightly.jobs}
     for folder in sorted(workspace.state.glob("work/*")):
         if folder.name not in tonight:
-            yield Garbage("checkpoint", folder.name, _size(folder), partial(shutil.rmtree, folder))
+            yield Garbage("checkpoint", folder.name, size_of(folder), partial(shutil.rmtree, folder))
     for folder in sorted(workspace.scratch.iterdir()):
         yield Garbage(
-            "scratch", folder.name, _size(folder), partial(shutil.rmtree, folder, ignore_errors=True)
+            "scratch", folder.name, size_of(folder), partial(shutil.rmtree, folder, ignore_errors=True)
         )
-
-
-def _size(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())

@@ -43,7 +43,7 @@ def predict(
     workspace, entry = registry.workspace, registry.resolve(reference)
     source = _source(workspace, entry.provenance.dataset if entry.provenance else "", paths, options)
     with (
-        packaging.fetched(registry, entry.name, entry.version) as model,
+        packaging.fetched(registry, entry.name, entry.version, "auto") as model,
         TemporaryDirectory(dir=workspace.scratch) as scratch,
     ):
         data, notes = reading.read(workspace, source, Path(scratch))

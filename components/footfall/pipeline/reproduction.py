@@ -9,6 +9,7 @@ from footfall import models
 from footfall.data import versions
 from footfall.errors import UsageError
 from footfall.jobs import Job
+from footfall.models._network import same_shapes
 from footfall.records import Record
 from footfall.registry import packaging
 from footfall.registry.client import Registry
@@ -51,9 +52,7 @@ def reproduce(registry: Registry, name: str, version: int, watch: Watcher) -> Re
             holdout = task.examples(data, stored.unseen(data.groups) or data.names("test"))
             metrics = evaluate(task, holdout, network.to(devices.choose(network.config.device)).infer).means()
         new, old = network.cpu().state_dict(), stored.network.cpu().state_dict()
-    alike = {key: value.shape for key, value in new.items()} == {
-        key: value.shape for key, value in old.items()
-    }
+    alike = same_shapes(new, old)
     difference = max(float((new[key] - old[key]).abs().max()) for key in new) if alike else None
     causes = {
         "the code or a library has changed": job.fingerprint("").code != made.fingerprint.code,

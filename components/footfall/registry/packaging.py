@@ -67,12 +67,12 @@ def log(folder: Path, run: str) -> str:
 
 
 @contextmanager
-def fetched(registry: Registry, name: str, version: int) -> Iterator[StoredModel]:
+def fetched(registry: Registry, name: str, version: int, device: str = "cpu") -> Iterator[StoredModel]:
     """A registered version: its own network, behind today's task, checked against its stored answer.
 
     BrokenModel means that the fault is the model's. A server or a disk that fails raises something else.
     """
-    with downloaded(registry, name, version) as root, opened(root, name, version) as model:
+    with downloaded(registry, name, version) as root, opened(root, name, version, device) as model:
         yield model
 
 
@@ -86,7 +86,7 @@ def downloaded(registry: Registry, name: str, version: int) -> Iterator[Path]:
 
 
 @contextmanager
-def opened(root: Path, name: str, version: int) -> Iterator[StoredModel]:
+def opened(root: Path, name: str, version: int, device: str) -> Iterator[StoredModel]:
     with _importable(root / "code"):
         try:
             flavor = YAML(typ="safe").load(root / "MLmodel")["flavors"]["python_function"]
@@ -98,7 +98,7 @@ def opened(root: Path, name: str, version: int) -> Iterator[StoredModel]:
         except Exception as error:
             cause = f"{type(error).__name__}: {error}".replace(str(root), "").rstrip(".")
             raise BrokenModel(f"v{version} of {name} does not load ({cause}).") from error
-        yield model.to(devices.choose("auto"))
+        yield model.to(devices.choose(device))
 
 
 @contextmanager

@@ -16,13 +16,15 @@ from footfall.registry.stored import BrokenModel
 from footfall.training.evaluation import evaluate
 
 
-def challenge(registry: Registry, challenger: Registered, data: Data, rules: Rules) -> Event:
+def challenge(
+    registry: Registry, challenger: Registered, data: Data, rules: Rules, device: str = "cpu"
+) -> Event:
     """Put a version through the gate, on `data`'s holdout, and carry out the verdict."""
     while True:
         with history.deciding(registry, challenger.name) as past:
             if decided := past.decision(challenger.version):
                 return decided
-            verdict, holdout = _hear(registry, challenger, past, data, rules)
+            verdict, holdout = _hear(registry, challenger, past, data, rules, device)
             if registry.champion(challenger.name) != past.champion():
                 continue  # Someone has moved the alias in MLflow meanwhile: score their champion.
             attempt, sketch = past.attempt(holdout) if verdict.tested else (0, [])
@@ -40,7 +42,7 @@ def challenge(registry: Registry, challenger: Registered, data: Data, rules: Rul
 
 
 def _hear(
-    registry: Registry, entry: Registered, past: History, data: Data, rules: Rules
+    registry: Registry, entry: Registered, past: History, data: Data, rules: Rules, device: str
 ) -> tuple[Verdict, list[str]]:
     """The verdict, and the holdout groups that it rests on."""
     reigning, new = past.champion(), f"v{entry.version}"
@@ -49,13 +51,13 @@ def _hear(
         return Verdict(False, f"{kept}: {new} repeats v{twin}, which was rolled back."), []
     with ExitStack() as loaded:
         try:
-            challenger = loaded.enter_context(packaging.fetched(registry, entry.name, entry.version))
+            challenger = loaded.enter_context(packaging.fetched(registry, entry.name, entry.version, device))
         except BrokenModel as fault:
             return Verdict(False, f"{kept}: {fault}"), []
         task, champion, aside = challenger.task, None, ""
         try:
             if reigning:
-                champion = loaded.enter_context(packaging.fetched(registry, entry.name, reigning))
+                champion = loaded.enter_context(packaging.fetched(registry, entry.name, reigning, device))
         except BrokenModel as fault:
             aside = f" {fault}"
         rival = task.adopt(champion.task, champion.network.infer) if champion else None

@@ -44,7 +44,7 @@ class StoredModel:
         table = pd.DataFrame(model_input).reset_index(drop=True)
         if table.columns.has_duplicates:
             raise DataError(f"The column {table.columns[table.columns.duplicated()][0]} is there twice.")
-        for column in table.select_dtypes(object, exclude="str").columns.difference(["vertices"], sort=False):
+        for column in table.select_dtypes(object, exclude="str").columns.difference(self.task.list_columns):
             if table[column].map(type).isin([list, dict]).any():
                 raise DataError(f"The column {column} takes one value a row.")
         with seeded(next(self.network.parameters()).device, 0):

@@ -76,6 +76,7 @@ class Task(Record, ABC):
     higher_is_better: ClassVar[bool]
     benchmark_seeds: ClassVar[int] = 1  # a benchmark reports their median
     answer_options: ClassVar[Mapping[str, int | float | str | bool]] = {}  # of `answer`, with their defaults
+    list_columns: ClassVar[tuple[str, ...]] = ()  # of `answer`'s table, whose cells may hold several values
 
     @classmethod
     @abstractmethod

@@ -40,7 +40,7 @@ def contest(registry: Registry, order: Order) -> Outcome:
                 chosen = sweep(registry, job, data, run, deadline - time.monotonic()) if job.trials else {}
                 candidate = train(registry, job, data, run, deadline - time.monotonic(), chosen)
                 entry = register(registry, candidate, evaluate(registry, candidate))
-        return promote(registry, entry, order.rules)
+        return promote(registry, entry, order.rules, config.device)
 
 
 @contextmanager
@@ -108,10 +108,10 @@ register = task(cache_policy=NO_CACHE)(candidates.register)
 
 
 @task(cache_policy=NO_CACHE)
-def promote(registry: Registry, entry: Registered, rules: Rules) -> Outcome:
+def promote(registry: Registry, entry: Registered, rules: Rules, device: str) -> Outcome:
     assert entry.provenance
     data = versions.load(registry.workspace, entry.provenance.dataset, entry.provenance.address)
-    event = promotion.challenge(registry, entry, data, rules)
+    event = promotion.challenge(registry, entry, data, rules, device)
     name = f"{entry.provenance.model} on {entry.provenance.dataset}, v{entry.version}"
     for key, value in {"decision": event.decision, "verdict": event.reason, "mlflow.runName": name}.items():
         registry.call("POST", "runs/set-tag", run_id=entry.run, key=key, value=value)

@@ -41,7 +41,7 @@ class Scorer:
         with ExitStack() as files:
             root = files.enter_context(packaging.downloaded(self.registry, entry.name, entry.version))
             with self._turn:
-                self.model = files.enter_context(packaging.opened(root, entry.name, entry.version))
+                self.model = files.enter_context(packaging.opened(root, entry.name, entry.version, "auto"))
                 self.name, self.version = entry.name, entry.version
                 self._files, old = files.pop_all(), self._files
         old.close()

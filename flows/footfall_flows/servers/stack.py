@@ -117,9 +117,8 @@ def listen(host: str, port: int, option: str | None) -> socket.socket:
             ) from error
         listener = socket.create_server((host, 0))
         log.warning("Port %d is taken, so port %d is used.", port, listener.getsockname()[1])
-    listener.setsockopt(
-        socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
-    )  # Or a short answer waits 40 ms for an ACK.
+    # Or a short answer waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 

@@ -1,7 +1,9 @@
 """Outlines in the user's terms: boxes on images in; polygons, COCO's JSON or Cityscapes' out."""
 
 import json
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,22 @@ from footfall.data.kinds.outlines.geometry import crop, from_crop, to_crop
 from footfall.data.pictures import opened
 from footfall.errors import DataError, UsageError
 from footfall.tasks import Predict
-from footfall.tasks.outline.objects import MOST_VERTICES, cells_of, points_of
+from footfall.tasks.outline.objects import AT_ONCE, MOST_VERTICES, cells_of, points_of
 
 BOX = ["left", "top", "right", "bottom"]
+
+
+class Box(NamedTuple):
+    name: str
+    label: str
+    image_size: tuple[int, int]
+    sides: list[float]
+    crop: torch.Tensor
+    fixed: np.ndarray  # x, y, x, y, ...
+
+    def given(self) -> torch.Tensor:
+        cells = cells_of(torch.tensor(to_crop(self.fixed.reshape(-1, 2), self.sides)))
+        return torch.nn.functional.pad(cells, (0, MOST_VERTICES - len(cells)), value=-1)
 
 
 def outlines(table: pd.DataFrame, predict: Predict, export: str) -> pd.DataFrame:
@@ -25,29 +40,17 @@ def outlines(table: pd.DataFrame, predict: Predict, export: str) -> pd.DataFrame
         raise UsageError(f"export is table, coco or cityscapes, not {export!r}.")
     if table.empty or not {"picture", *BOX} <= set(table):
         raise DataError("Boxes need the columns picture, left, top, right and bottom.")
-    found = []
-    for number, row in enumerate(table.to_dict("records")):
-        image, box = (
-            opened(row["picture"]),
-            pd.to_numeric([row[side] for side in BOX], errors="coerce").tolist(),
-        )
-        if not (-1 <= box[0] < box[2] <= image.width + 1 and -1 <= box[1] < box[3] <= image.height + 1):
-            raise DataError(
-                f"Row {number + 1}: the box must lie in its image, in pixels, from top left to bottom right."
-            )
-        fixed = np.array(row["vertices"] if np.ndim(row.get("vertices")) else [], float).ravel()
-        if len(fixed) % 2 or len(fixed) > 2 * MOST_VERTICES:
-            raise DataError(
-                f"Row {number + 1}: vertices are x, y, x, y, ..., and at most {MOST_VERTICES} of them."
-            )
-        given = torch.full((1, MOST_VERTICES), -1)
-        given[0, : len(fixed) // 2] = cells_of(torch.tensor(to_crop(fixed.reshape(-1, 2), box)))
-        vertices = predict({"crop": torch.tensor(crop(image, box))[None], "given": given})["vertices"][0]
-        polygon = from_crop(points_of(vertices), box).clip(0, image.size).round(2).ravel()
-        polygon[: len(fixed)] = fixed
-        about = {"name": str(row.get("name", number + 1)), "label": str(row.get("label", "object"))}
-        found.append(about | {"width": image.width, "height": image.height, "polygon": polygon})
-    rows = pd.DataFrame(found)
+    asked, found = _boxes(table), []
+    while boxes := list(islice(asked, AT_ONCE)):
+        inputs = {
+            "crop": torch.stack([box.crop for box in boxes]),
+            "given": torch.stack([box.given() for box in boxes]),
+        }
+        for box, vertices in zip(boxes, predict(inputs)["vertices"], strict=True):
+            polygon = from_crop(points_of(vertices), box.sides).clip(0, box.image_size).round(2).ravel()
+            polygon[: len(box.fixed)] = box.fixed
+            found.append((box.name, box.label, *box.image_size, polygon))
+    rows = pd.DataFrame(found, columns=["name", "label", "width", "height", "polygon"])
     if export == "coco":
         return pd.DataFrame({"name": ["instances.json"], "json": json.dumps(_coco(rows))})
     if export == "cityscapes":
@@ -59,6 +62,27 @@ def outlines(table: pd.DataFrame, predict: Predict, export: str) -> pd.DataFrame
             {"name": list(files), "json": [json.dumps(_cityscapes(own)) for own in files.values()]}
         )
     return rows
+
+
+def _boxes(table: pd.DataFrame) -> Iterator[Box]:
+    content, image = None, None
+    for number, row in enumerate(table.to_dict("records"), 1):
+        if image is None or not isinstance(row["picture"], str | bytes) or row["picture"] != content:
+            image = opened(content := row["picture"])
+        left, top, right, bottom = sides = pd.to_numeric(
+            [row[side] for side in BOX], errors="coerce"
+        ).tolist()
+        if not (-1 <= left < right <= image.width + 1 and -1 <= top < bottom <= image.height + 1):
+            raise DataError(
+                f"Row {number}: the box must lie in its image, in pixels, from top left to bottom right."
+            )
+        fixed = np.array(row["vertices"] if np.ndim(row.get("vertices")) else [], float).ravel()
+        if len(fixed) % 2 or len(fixed) > 2 * MOST_VERTICES:
+            raise DataError(
+                f"Row {number}: vertices are x, y, x, y, ..., and at most {MOST_VERTICES} of them."
+            )
+        name, label = str(row.get("name", number)), str(row.get("label", "object"))
+        yield Box(name, label, image.size, sides, torch.tensor(crop(image, sides)), fixed)
 
 
 def _coco(rows: pd.DataFrame) -> dict[str, Any]:

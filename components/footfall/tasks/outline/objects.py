@@ -11,6 +11,7 @@ from footfall.data.pictures import Store
 from footfall.tasks import Tensors
 
 GRID, MOST_VERTICES, POINTS = 28, 40, 128
+AT_ONCE = 32  # objects
 
 
 def cells_of(points: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from footfall.data.kinds.outlines.data import Outlines
 from footfall.data.kinds.outlines.geometry import Points, to_crop
 from footfall.tasks import Predict, Scores, Task, Tensors, chunks
 from footfall.tasks.outline import answers
-from footfall.tasks.outline.objects import GRID, Objects, cells_of, points_of
+from footfall.tasks.outline.objects import AT_ONCE, GRID, Objects, cells_of, points_of
 
 TOLERANCE = 2  # cells that a simulated annotator lets a vertex lie from the outline
 STRIDE = 4
@@ -45,6 +45,7 @@ class Outline(Task):
     metric = "iou"
     higher_is_better = True
     answer_options: ClassVar[Mapping[str, int | float | str | bool]] = {"export": "table"}
+    list_columns = ("vertices",)
 
     @classmethod
     def pose(cls, data: Outlines, settings: Mapping[str, Any]) -> Self:
@@ -58,7 +59,7 @@ class Outline(Task):
 
     def score(self, examples: Objects, predict: Predict, *, brief: bool = False) -> Scores:
         parts = []
-        for indices in chunks(examples, 32):
+        for indices in chunks(examples, AT_ONCE):
             inputs, targets = examples.batch(indices)
             outputs = predict(inputs)
             found = {"iou": list(map(examples.iou, indices, polygons(outputs)))}
@@ -83,10 +84,8 @@ class Outline(Task):
 
     def pictures(self, examples: Objects, predict: Predict) -> dict[str, Figure]:
         """Eighteen objects, evenly spread and so not chosen by how well they went."""
-        figure, chosen = (
-            Figure(figsize=(12, 6.8), layout="constrained"),
-            np.linspace(0, len(examples) - 1, 18).astype(int),
-        )
+        figure = Figure(figsize=(12, 6.8), layout="constrained")
+        chosen = np.linspace(0, len(examples) - 1, 18).astype(int)
         inputs, targets = examples.batch(chosen)
         shown = zip(
             figure.subplots(3, 6).flat,
