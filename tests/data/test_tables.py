@@ -162,3 +162,14 @@ def test_rows_without_a_position_are_gaps_and_are_mentioned():
     assert "21 rows have no position, and count as gaps." in notes
     np.testing.assert_allclose(data.xy, in_seconds().xy)
     assert failures(data) == []
+
+
+def test_thousands_of_recordings_in_one_table_keep_their_own_agents():
+    scene, row = np.divmod(np.arange(3000 * 20), 20)
+    rows = pd.DataFrame(
+        {"scene": scene, "id": scene + row // 10, "time": 0.4 * (row % 10), "x": row / 2, "y": scene}
+    )
+    table = read("tracks", saved(rows.to_csv(index=False)), split_by="recording").table
+    assert (table["recording"].astype(str) == "table/" + table["y"].astype(int).astype(str)).all()
+    assert (table["agent"].astype(int) == table["y"] + (table["x"] >= 5)).all()
+    assert len(table) == len(rows)

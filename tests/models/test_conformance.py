@@ -1,6 +1,7 @@
 """What every model must do. A new model's folder is picked up with no change here."""
 
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from footfall.registry.stored import StoredModel
 from footfall.training import loop
 from footfall.training.evaluation import evaluate, seeded
 from support import falsified
-from support.inputs import simulated
+from support.inputs import asked, simulated, simulation
 from support.trials import fresh
 
 pytestmark = pytest.mark.parametrize(
@@ -46,10 +47,8 @@ def steady(outputs):
 
 def test_it_learns_and_beats_the_baseline(name):
     trial, fit = trained(name)
-    task, baseline = (
-        trial.network.task,
-        trial.network.task.baseline(simulated(trial.network.config.simulation))[1],
-    )
+    task = trial.network.task
+    baseline = trial.network.task.baseline(simulated(trial.network.config.simulation))[1]
     own, trivial = (
         evaluate(task, trial.test, p, brief=True).means()[task.metric]
         for p in (trial.network.infer, baseline)
@@ -98,6 +97,20 @@ def test_the_rest_of_the_batch_changes_no_prediction(name):
     alone = [trial.network.infer(few.batch(np.array([index]))[0]) for index in range(5)]
     for key, value in together.items():
         torch.testing.assert_close(torch.cat([output[key] for output in alone]), value, rtol=1e-3, atol=1e-3)
+
+
+def test_raw_files_are_answered_together_as_they_are_apart(name):
+    trial, _ = trained(name)
+    source, folder = simulation(trial.network.config.simulation)
+    question = asked(source.format, folder, **source.model_dump(exclude={"format", "paths"})).question()
+    model, key = (
+        StoredModel(trial.network, trial.network.task, {}),
+        question.filter(["recording", "clip", "name"]).columns[0],
+    )
+    parts = [rows.head(1500) for _, rows in islice(question.groupby(key, observed=True), 3)]
+    together, apart = model.predict(pd.concat(parts)), pd.concat(map(model.predict, parts), ignore_index=True)
+    assert set(together[key]) == {rows[key].iloc[0] for rows in parts}
+    pd.testing.assert_frame_equal(together, apart, atol=1e-3)
 
 
 def test_the_raw_future_and_the_labels_change_no_prediction(name):

@@ -29,9 +29,8 @@ def test_the_scores_are_those_of_their_definitions(posed):
     task, examples = posed
     count, start = len(examples), torch.tensor(examples.truth["start"].to_numpy())
     logits = torch.randn(count, 3, generator=torch.Generator().manual_seed(0))
-    places = torch.stack([start, start + 200], 1)[..., None] + torch.tensor(
-        [0, 10]
-    )  # one inside, one outside
+    inside_and_outside = torch.stack([start, start + 200], 1)
+    places = inside_and_outside[..., None] + torch.tensor([0, 10])
     evidence = torch.stack([torch.arange(count) % 3 == 0, torch.full((count,), 0.5)], 1)
     found = task.score(examples, lambda _: {"logits": logits, "places": places, "evidence": evidence}).means()
     assert found["accuracy"] == pytest.approx((logits.argmax(1) == examples.label).float().mean())

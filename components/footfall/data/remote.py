@@ -17,10 +17,8 @@ def push(workspace: Workspace, shared: Cluster, lock: IO[str], dataset: str) -> 
     stubs = sorted(
         str(stub.relative_to(workspace.root)) for stub in workspace.versions(dataset).glob("*.dvc")
     )
-    marker, sent = (
-        workspace.versions(dataset) / "pushed",
-        short_hash([shared.storage, shared.endpoint, stubs]),
-    )
+    marker = workspace.versions(dataset) / "pushed"
+    sent = short_hash([shared.storage, shared.endpoint, stubs])
     if not marker.exists() or marker.read_text() != sent:
         _call(workspace, shared, lock, "push", *stubs)
         write_text(marker, sent)

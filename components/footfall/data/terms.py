@@ -1,6 +1,6 @@
 """How a recording was written, so that answers about it can be written the same way."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Literal
@@ -19,6 +19,9 @@ class Terms:
     stamps: Literal["dates", "hours"] | None = None  # where times are written as on a calendar or a watch
     zone: tzinfo | None = None
     to_metres: np.ndarray = field(default_factory=lambda: np.eye(3))  # from its (x, y, 1)
+
+    def key(self) -> Hashable:
+        return self.a_second, self.stamps, str(self.zone), self.to_metres.tobytes()
 
     def times(self, seconds: pd.Series) -> pd.Series:
         if not self.stamps:
@@ -41,8 +44,11 @@ def restated(table: pd.DataFrame, terms: Mapping[str, Terms]) -> pd.DataFrame:
     """From seconds and metres to each recording's own clock and unit. Ids that were numbers are so again."""
     if "recording" not in table or table.empty:
         return table
-    recordings = table.groupby("recording", observed=True, sort=False)
-    table = pd.concat(terms.get(name, Terms()).restated(rows) for name, rows in recordings).sort_index()
+    recording, names = pd.factorize(table["recording"])
+    own = [terms.get(name, Terms()) for name in names]
+    speaker = {each.key(): number for number, each in enumerate(own)}  # for all who were written alike
+    alike = table.groupby(np.array([speaker[each.key()] for each in own])[recording])
+    table = pd.concat(own[number].restated(rows) for number, rows in alike).sort_index()
     if "id" in table:
         ids = table["id"].astype(str)
         table["id"] = ids.astype(np.int64) if ids.str.fullmatch(r"0|-?[1-9][0-9]{0,14}").all() else ids

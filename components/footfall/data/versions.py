@@ -18,7 +18,7 @@ from footfall.data import dvc, inventory, kinds, remote, stages
 from footfall.data.findings import Finding
 from footfall.data.source import Source
 from footfall.errors import DataError
-from footfall.files import locked, write_text
+from footfall.files import locked, size_of, write_text
 from footfall.records import Record, short_hash
 from footfall.workspace import Workspace
 
@@ -142,7 +142,7 @@ def _accept(workspace: Workspace, dataset: str, lock: IO[str]) -> Version:
 
 def _pin(workspace: Workspace, version: Version, content: Path) -> Path:
     meta = version.model_dump(mode="json", include={"hash", "rows", "groups", "added"})
-    meta["bytes"] = sum(file.stat().st_size for file in content.rglob("*"))
+    meta["bytes"] = size_of(content)
     return _stub(workspace, version.dataset, version.address, meta)
 
 

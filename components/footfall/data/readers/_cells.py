@@ -79,9 +79,8 @@ class Table:
         return found.T
 
     def _decimal_comma(self, texts: list[str], marked: str) -> bool:
-        def decimal(
-            mark: str,
-        ) -> bool:  # It is, unless just three digits follow it and one to three come before.
+        def decimal(mark: str) -> bool:
+            """It is, unless just three digits follow it and one to three come before."""
             sure = rf"[{mark}](\d{{0,2}}|\d{{4,}}|\d+[eE].*)$|^[-+]?(0?|\d{{4,}}|.*[^\d{mark}+-].*)[{mark}]\d{{3}}$"
             return any(
                 compute.any(compute.match_substring_regex(self.columns[name], sure)).as_py() for name in texts

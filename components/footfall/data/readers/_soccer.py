@@ -79,10 +79,8 @@ def _rows(dataset: Any, game: str) -> pd.DataFrame:
             if point is not None and point.x is not None and point.y is not None:
                 values.extend((*moment, numbers.setdefault(player, len(numbers)), point.x, point.y))
     rows = np.reshape(values, (-1, 6))
-    period, time, live, number, x, y = rows[
-        ~np.isnan(rows).any(axis=1)
-    ].T  # Providers write NaN for "not in view".
-
+    in_view = ~np.isnan(rows).any(axis=1)  # Some providers write NaN for those who are not.
+    period, time, live, number, x, y = rows[in_view].T
     pitch, who, players = dataset.metadata.pitch_dimensions, number.astype(np.int64), list(numbers)[1:]
     upward = dataset.metadata.coordinate_system.vertical_orientation == VerticalOrientation.BOTTOM_TO_TOP
     teams = [0, *(1 if player.team.ground == Ground.HOME else 2 for player in players)]

@@ -40,12 +40,11 @@ def read(files: list[SourceFile], source: Source) -> Signals:
             raise DataError(
                 f"{match[0]} does not fit labels.txt, or its gyroscope's file. Download them again."
             )
-        labelled = [
-            (row.start - 1, row.end, names[row.activity]) for row in own.itertuples()
-        ]  # from 1, inclusive
+        # The publisher counts from 1, and includes the end.
+        labelled = [(row.start - 1, row.end, names[row.activity]) for row in own.itertuples()]
         recordings.append(Recording(match[1], str(int(match[3])), np.hstack(parts), labelled))
-    notes = [f"Only {with_gyro} of {len(found)} recordings have the gyroscope, so none uses it."] * (
-        0 < with_gyro < len(found)
-    )
+    notes = []
+    if 0 < with_gyro < len(found):
+        notes.append(f"Only {with_gyro} of {len(found)} recordings have the gyroscope, so none uses it.")
     channels = [f"{sensor}_{axis}" for sensor in sensors for axis in "xyz"]
     return assemble(recordings, RATE, channels, dense=True, split_of=split_of, notes=notes)

@@ -45,10 +45,8 @@ def read(files: list[SourceFile], source: Source) -> Clips:
                 Wanted(file, f"{video} {first}-{last}", action, group, split, first - 1, last, stride)
             )
     clips = assemble(wanted, _pictures, {"width": SIZE, "height": SIZE, "channels": 1}, step=1 / 25)
-    note = [f"Nobody from {FIRST_TEST_PERSON} to 25 is here, so person {tested} is held out."] * (
-        tested < FIRST_TEST_PERSON
-    )
-    return replace(clips, notes=(*clips.notes, *note))
+    note = f"Nobody from {FIRST_TEST_PERSON} to 25 is here, so person {tested} is held out."
+    return replace(clips, notes=(*clips.notes, note)) if tested < FIRST_TEST_PERSON else clips
 
 
 def _pictures(file: SourceFile) -> Iterator[tuple[int, np.ndarray]]:

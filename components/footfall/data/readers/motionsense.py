@@ -30,9 +30,8 @@ def split_of(person: str) -> str:
 def read(files: list[SourceFile], source: Source) -> Signals:
     found = trials(files)
     width = min(trial.samples.shape[1] for trial in found)
-    notes = ["Some trials lack the gyroscope, so none uses it."] * any(
-        t.samples.shape[1] > width for t in found
-    )
+    mixed = any(trial.samples.shape[1] > width for trial in found)
+    notes = ["Some trials lack the gyroscope, so none uses it."] if mixed else []
     found = [trial._replace(samples=trial.samples[:, :width]) for trial in found]
     return assemble(found, RATE, CHANNELS[:width], dense=True, split_of=split_of, notes=notes)
 

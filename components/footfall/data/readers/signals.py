@@ -46,8 +46,10 @@ SENSORS = {
 class Part(NamedTuple):
     name: str
     person: str
-    rows: pd.DataFrame  # time, label and truth, in order of time
+    time: np.ndarray  # sorted; the next three have as many rows
     values: np.ndarray
+    labels: pd.Categorical
+    truth: np.ndarray
     terms: Terms
 
 
@@ -79,8 +81,8 @@ def read(files: list[SourceFile], source: Source) -> Signals:
         others.update(table.others)
         parts += _parts(name, table, source, channels)
     for part in parts:
-        resampling.check(part.name, part.rows["time"].to_numpy())
-    fastest = max(resampling.native_rate(part.rows["time"].to_numpy()) for part in parts)
+        resampling.check(part.name, part.time)
+    fastest = max(resampling.native_rate(part.time) for part in parts)
     rate = round(1 / source.step, 6) if source.step else min(RATE, max(1.0, round(fastest)))
     recordings = [_recording(part, rate) for part in parts]
     if source.asking:
@@ -128,25 +130,22 @@ def _parts(name: str, table: Table, source: Source, channels: list[str]) -> Iter
     nothing = pd.Series(pd.Categorical.from_codes(np.zeros(len(time), np.int8), [""]))
     keys = [table.text(key) for key in ("person", "recording") if key in table.columns] or [nothing]
     labels = nothing if source.asking else table.text("label", required=False)
-    rows = pd.DataFrame({"time": time, "label": labels, "truth": values[:, len(channels) :].sum(axis=1) > 0})
-    groups = rows.sort_values("time").groupby(keys, observed=True)
-    for key, part in groups:
-        called = "/".join((name, *key)) if groups.ngroups > 1 else name
-        yield Part(called, key[0], part, values[part.index, : len(channels)], terms)
+    groups = pd.Series(time).groupby(keys, observed=True).indices
+    for key, rows in groups.items():
+        key, rows = (key,) if len(keys) == 1 else key, rows[np.argsort(time[rows], kind="stable")]
+        called, own = "/".join((name, *key)) if len(groups) > 1 else name, values[rows]
+        truth = (own[:, len(channels) :] > 0).any(axis=1)
+        yield Part(called, key[0], time[rows], own[:, : len(channels)], labels.array[rows], truth, terms)
 
 
 def _recording(part: Part, rate: float) -> Recording:
-    name, person, rows, values, _ = part
-    found = resampling.resample(name, rows["time"].to_numpy(), values, rate)
-    labels = rows["label"].cat
+    found, names = resampling.resample(part.name, part.time, part.values, rate), part.labels.categories
     labelled = [
-        (*run[:2], labels.categories[run[2]])
-        for run in _runs(labels.codes.to_numpy()[found.rows])
-        if run[2] >= 0
+        (start, end, names[code]) for start, end, code in _runs(part.labels.codes[found.rows]) if code >= 0
     ]
-    truth = [run[:2] for run in _runs(rows["truth"].to_numpy()[found.rows]) if run[2]]
+    truth = [(start, end) for start, end, true in _runs(part.truth[found.rows]) if true]
     return Recording(
-        name, person, found.samples, labelled, truth, rows["time"].iloc[0], found.native_rate, found.missing
+        part.name, part.person, found.samples, labelled, truth, part.time[0], found.native_rate, found.missing
     )
 
 

@@ -61,11 +61,12 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
         rows = pd.DataFrame({"agent": table.text("id"), "time": time, "x": x, "y": y}, copy=False)
         in_view = ~(np.isnan(xy[:, 0]) & np.isnan(xy[:, 1]))
         unseen += int((~in_view).sum())
-        found = {name: rows if in_view.all() else rows[in_view]}
+        names = [name]
         if "recording" in table.columns and len((parts := table.text("recording")).cat.categories) > 1:
-            found = {f"{name}/{part}": some for part, some in found[name].groupby(parts, observed=True)}
-        recordings |= found
-        terms |= dict.fromkeys(found, replace(clock, to_metres=matrix))
+            names = [f"{name}/{part}" for part in parts.cat.categories]
+            rows["recording"] = parts.cat.rename_categories(names)
+        recordings[name] = rows if in_view.all() else rows[in_view]
+        terms |= dict.fromkeys(names, replace(clock, to_metres=matrix))
     in_metres = source.model_copy(update={"unit": "m", "homography": None})
     tracks = assemble(recordings, in_metres, uneven=True, terms=terms)
     return tracks.noting(f"{unseen:,} rows have no position, and count as gaps.") if unseen else tracks

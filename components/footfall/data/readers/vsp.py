@@ -21,20 +21,20 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
     fps, step = source.fps or 25, source.step or WALKING_STEP
     recordings, terms = {}, {}
     for name, file in by_recording(files).items():
-        walks = []
+        walks = [np.zeros((0, 4))]
         for agent, points in enumerate(_splines(file), 1):
             time = points[:, 2] / fps
             at = np.arange(np.ceil(time[0] / step - 1e-6), np.floor(time[-1] / step + 1e-6) + 1) * step
             x, y = (np.interp(at, time, points[:, axis]) for axis in (0, 1))
-            walks.append(pd.DataFrame({"agent": agent, "time": at, "x": x, "y": y}))
-        rows = recordings[name] = pd.concat(walks) if walks else pd.DataFrame(columns=["x", "y"], dtype=float)
+            walks.append(np.stack([np.full(len(at), agent), at, x, y], axis=1))
+        rows = pd.DataFrame(np.concatenate(walks), columns=["agent", "time", "x", "y"]).astype({"agent": int})
         beside = SourceFile(f"H.txt beside {file.name}", file.path.with_name("H.txt"))
         if source.unit in (None, "px") and not source.homography and beside.path.exists():
             matrix = homography(beside)
         else:
             matrix = metres_from(source, "px")
         rows[["x", "y"]] = project(rows[["x", "y"]].to_numpy(), matrix)
-        terms[name] = Terms(fps, to_metres=matrix)
+        recordings[name], terms[name] = rows, Terms(fps, to_metres=matrix)
     return assemble(recordings, source.model_copy(update={"unit": "m", "homography": None}), terms=terms)
 
 

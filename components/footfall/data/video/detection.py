@@ -96,9 +96,8 @@ def detect(file: SourceFile, fps: float) -> Iterator[Detections]:
     size = round(full_width / scale), round(full_height / scale)
     samples: list[np.ndarray] = []
     stride = 1
-    for count, (_, picture) in enumerate(
-        decoding.frames(file, *size, every)
-    ):  # Headers lie about the length.
+    # Headers lie about the length, so the samples are thinned as they come.
+    for count, (_, picture) in enumerate(decoding.frames(file, *size, every)):
         if count % stride == 0:
             samples.append(picture)
         if len(samples) == 2 * SAMPLES:

@@ -20,10 +20,8 @@ def track(detections: Iterable[Detections], fps: float) -> pd.DataFrame:
         raise FootfallError(
             f"The tracker's OpenCV needs libGL and GLib, Debian's libgl1 and libglib2.0-0 ({error})."
         ) from None
-    tracker, rows = (
-        ByteTrackTracker(lost_track_buffer=60, frame_rate=fps),
-        [np.zeros((0, 6))],
-    )  # 60 means 2 s.
+    tracker = ByteTrackTracker(lost_track_buffer=60, frame_rate=fps)  # 60 means 2 s.
+    rows = [np.zeros((0, 6))]
     for frame, boxes, confidence in detections:
         found = tracker.update(supervision.Detections(boxes, confidence=confidence), timestamp=frame / fps)
         rows.append(np.column_stack([np.full(len(found), frame), found.tracker_id, found.xyxy]))

@@ -48,52 +48,65 @@ def intervals(
     numbers = table[["time", *channels]].apply(pd.to_numeric, errors="coerce").astype(float)
     if table.empty or (numbers.isna() & table[numbers.columns].notna()).any(axis=None):
         raise DataError("Signals need at least two rows, and numbers for the time and the channels.")
-    found = []
-    for name, rows in numbers.groupby(
-        table.get("recording", np.zeros(len(table))), observed=True, dropna=False
-    ):
-        rows = rows.sort_values("time")
-        called = str(name) if "recording" in table else "The recording"
-        samples = resample(called, rows["time"].to_numpy(), rows[list(channels)].to_numpy(), rate).samples
-        if any(
-            np.linalg.norm(samples[:, i : i + 3], axis=1).mean() > MOST_G for i in vectors(channels, "acc")
-        ):
-            raise DataError(f"{called} looks like m/s². Give accelerations in g.")
-        whole = pd.DataFrame({"start": [0], "end": len(samples), "class": -1})
-        pieces = Stretches(
-            samples.astype(np.float32),
-            whole if not dense and len(samples) < 2 * length else cut(whole, length, length),
-        )
-        spans = _merged((_each_piece if dense else _strongest)(pieces, all_outputs(pieces, predict)))
-        spans[["start", "end"]] = (rows["time"].iloc[0] + spans[["start", "end"]] / rate).round(6)
-        found.append(spans.assign(label=np.take(classes, spans["label"]), recording=name))
-    columns = [*table.filter(["recording"]), "label", "probability", "start", "end"]
-    return pd.concat(found, ignore_index=True)[columns]
+    recording, names = pd.factorize(
+        table.get("recording", np.zeros(len(table))), sort=True, use_na_sentinel=False
+    )
+    values = numbers.to_numpy()
+    order = np.lexsort([values[:, 0], recording])
+    parts = np.split(values[order], np.bincount(recording).cumsum()[:-1])
+    called = map(str, names) if "recording" in table else ["The recording"]
+    signals = [_regular(name, rows, rate, channels) for name, rows in zip(called, parts, strict=True)]
+
+    end = np.cumsum(sizes := np.array([len(signal) for signal in signals]))
+    whole = pd.DataFrame({"start": end - sizes, "end": end, "class": -1, "recording": np.arange(len(end))})
+    short = (sizes < 2 * length) & (not dense)
+    rows = pd.concat([whole[short], cut(whole[~short], length, length)]).sort_values("start")
+    pieces = Stretches(np.concatenate(signals, dtype=np.float32), rows)
+    spans = _merged((_each_piece if dense else _strongest)(pieces, all_outputs(pieces, predict)))
+
+    of, began = spans["recording"].to_numpy(), np.array([rows[0, 0] for rows in parts])
+    times = {
+        edge: (began[of] + (spans[edge] - (end - sizes)[of]) / rate).round(6) for edge in ("start", "end")
+    }
+    spans = spans.assign(**times, label=np.take(classes, spans["label"]), recording=np.asarray(names)[of])
+    return spans[[*table.filter(["recording"]), "label", "probability", "start", "end"]].reset_index(
+        drop=True
+    )
+
+
+def _regular(name: str, rows: np.ndarray, rate: float, channels: Sequence[str]) -> np.ndarray:
+    """From sorted rows of time and the channels."""
+    samples = resample(name, rows[:, 0], rows[:, 1:], rate).samples
+    if any(np.linalg.norm(samples[:, i : i + 3], axis=1).mean() > MOST_G for i in vectors(channels, "acc")):
+        raise DataError(f"{name} looks like m/s². Give accelerations in g.")
+    return samples
+
+
+def _labelled(pieces: Stretches, outputs: Tensors) -> pd.DataFrame:
+    probability, label = outputs["logits"].double().softmax(1).max(1)
+    return pieces.table.assign(label=label.numpy(), probability=probability.numpy())
 
 
 def _each_piece(pieces: Stretches, outputs: Tensors) -> pd.DataFrame:
-    probability, label = outputs["logits"].double().softmax(1).max(1)
-    end = pieces.table["end"]
-    return pd.DataFrame(
-        {"label": label, "probability": probability, "start": end.shift(fill_value=0), "end": end}
-    )
+    """A recording's last piece may overlap the one before, which keeps its own samples."""
+    return _labelled(pieces, outputs).assign(start=pieces.table["end"].shift(fill_value=0))
 
 
 def _strongest(pieces: Stretches, outputs: Tensors) -> pd.DataFrame:
-    probability, label = outputs["logits"].double().softmax(1).max(1)
-    evidence = outputs["evidence"]
-    piece = evidence.amax(1).argmax()
-    strong = (evidence >= min(STRONG * evidence.max(), evidence.max())) & (label == label[piece])[:, None]
-    start, end = (outputs["places"] + pieces.start[:, None, None])[strong].T
-    return pd.DataFrame(
-        {"label": int(label[piece]), "probability": float(probability[piece]), "start": start, "end": end}
-    )
+    rows, evidence = _labelled(pieces, outputs), outputs["evidence"].numpy()
+    strength = pd.Series(evidence.max(axis=1))
+    best = strength.groupby(rows["recording"]).idxmax().to_numpy()[rows["recording"]]
+    least = np.minimum(STRONG * strength, strength).to_numpy()[best]
+    agrees = rows["label"].to_numpy() == rows["label"].to_numpy()[best]
+    piece, look = np.nonzero((evidence >= least[:, None]) & agrees[:, None])
+    start, end = (outputs["places"] + pieces.start[:, None, None]).numpy()[piece, look].T
+    return rows.iloc[best[piece]].assign(start=start, end=end)
 
 
 def _merged(spans: pd.DataFrame) -> pd.DataFrame:
-    """Spans of one label that touch become one."""
-    spans = spans.sort_values("start")
-    new = (spans["start"] > spans["end"].cummax().shift()) | (spans["label"] != spans["label"].shift())
-    return spans.groupby(new.cumsum().to_numpy()).agg(
-        {"label": "first", "probability": "mean", "start": "min", "end": "max"}
-    )
+    """Spans of one recording and label that touch become one."""
+    spans = spans.sort_values("start", ignore_index=True)
+    kind = spans[["recording", "label"]]
+    new = (spans["start"] > spans["end"].cummax().shift()) | (kind != kind.shift()).any(axis=1)
+    joined = {"recording": "first", "label": "first", "probability": "mean", "start": "min", "end": "max"}
+    return spans.groupby(new.cumsum()).agg(joined)

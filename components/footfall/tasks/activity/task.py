@@ -81,11 +81,8 @@ class Activity(Task):
             return Scores(table, ("class", "person"))
         said = pd.Series(self.classes).reindex(chosen).to_numpy()
         labels = table.groupby("class")["accuracy"].agg(["sum", "size"])
-        f1 = (
-            2
-            * labels["sum"]
-            / (labels["size"] + pd.Series(said).value_counts().reindex(labels.index, fill_value=0))
-        )
+        claimed = pd.Series(said).value_counts().reindex(labels.index, fill_value=0)
+        f1 = 2 * labels["sum"] / (labels["size"] + claimed)
         whole = {"macro_f1": f1.mean(), "worst_person": table.groupby("person")["accuracy"].mean().min()}
         if examples.truth is not None and len(examples.truth):
             example, start, end = torch.from_numpy(examples.truth.to_numpy(np.int64, copy=True)).T

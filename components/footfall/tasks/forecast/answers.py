@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.kinds.tracks.data import SPRINT, Tracks
 from footfall.data.kinds.tracks.given import checked
 from footfall.data.kinds.tracks.resampling import LONGEST_BRIDGE, resample
 from footfall.errors import DataError
@@ -12,7 +12,6 @@ from footfall.tasks import Predict, Tensors, chunks
 from footfall.tasks.forecast.windows import KINDS, Windows
 
 MOST_IN_VIEW = 2000
-FASTEST = 12.0  # m/s, for the median agent from first to last
 
 
 def onward(
@@ -62,7 +61,7 @@ def onward(
 def _check_pace(inputs: Tensors, step: float) -> None:
     steps = inputs["seen"].sum(1) - 1
     pace = (inputs["past"][:, -1] - inputs["past"][:, 0]).norm(dim=1) / (steps * step)
-    if (usual := pace[(steps > 0) & (inputs["kind"] != KINDS.index("ball"))].median()) > FASTEST:
+    if (usual := pace[(steps > 0) & (inputs["kind"] != KINDS.index("ball"))].median()) > SPRINT:
         raise DataError(
             f"These tracks move at {usual:.3g} m/s. Check their unit: a model takes seconds and metres."
         )

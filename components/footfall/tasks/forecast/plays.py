@@ -30,9 +30,8 @@ def _play(windows: Windows, index: int, predict: Predict) -> tuple[list[np.ndarr
     inputs, targets = windows.batch(np.array([index]))
     samples = predict(inputs)["samples"]
     futures = (targets["future"], samples[:, 0], samples[:, -1])
-    return [np.concatenate([inputs["past"], future], axis=1) for future in futures], COLOURS[
-        inputs["kind"].numpy()
-    ]
+    plays = [np.concatenate([inputs["past"], future], axis=1) for future in futures]
+    return plays, COLOURS[inputs["kind"].numpy()]
 
 
 def still(windows: Windows, predict: Predict) -> Figure:

@@ -20,10 +20,8 @@ class Realism:
         last, samples = inputs["past"][people, None, -2:], outputs["samples"][people]
         motion = self._motion(torch.cat([last.expand(-1, samples.shape[1], -1, -1), samples], 2))
         self.sampled_speed += float(motion[..., 0].mean(1).sum())
-        agents = torch.arange(len(samples))
-        self.sampled.append(
-            motion[agents, agents % samples.shape[1]].flatten(0, 1)
-        )  # one sample each, in turn
+        agents = torch.arange(len(samples))  # They give one sample each, in turn.
+        self.sampled.append(motion[agents, agents % samples.shape[1]].flatten(0, 1))
         self.true.append(self._motion(torch.cat([last[:, 0], targets["future"][people]], 1)).flatten(0, 1))
 
     def _motion(self, path: Tensor) -> Tensor:

@@ -54,24 +54,17 @@ class Route(Task):
         shift = torch.tensor(np.subtract(self.floor.corner, other.floor.corner), dtype=torch.float32)
 
         def translated(inputs: Tensors) -> Tensors:
-            return {
-                "route": predict(
-                    inputs | {name: inputs[name] + shift for name in ("start", "goal", "people")}
-                )["route"]
-                - shift
-            }
+            shifted = {name: inputs[name] + shift for name in ("start", "goal", "people")}
+            return {"route": predict(inputs | shifted)["route"] - shift}
 
         return translated if self.step == other.step else None
 
     def examples(self, data: Tracks, groups: Collection[str], *, training: bool = False) -> Walks:
         rows = measured_walks(data, groups)
-        if (
-            "exits" in data.scene
-        ):  # Where the exits are known, a walk that ends elsewhere was lost by its tracker.
+        if "exits" in data.scene:  # Then a walk that ends elsewhere was lost by its tracker.
             first, count = spans(rows)
-            rows = rows[
-                np.repeat(self.floor.exit_at(rows[["x", "y"]].to_numpy()[first + count - 1]) >= 0, count)
-            ]
+            taken = self.floor.exit_at(rows[["x", "y"]].to_numpy()[first + count - 1])
+            rows = rows[np.repeat(taken >= 0, count)]
         return Walks(rows, crowds_of(data), self.floor)
 
     def score(self, examples: Walks, predict: Predict, *, brief: bool = False) -> Scores:
@@ -104,13 +97,8 @@ class Route(Task):
         def straight(inputs: Tensors) -> Tensors:
             """To the goal; and to the exit that lies most nearly ahead."""
             if "goal" in inputs:
-                return {
-                    "route": torch.lerp(
-                        inputs["start"][:, None],
-                        inputs["goal"][:, None],
-                        torch.linspace(0, 1, POINTS)[:, None],
-                    )
-                }
+                along = torch.linspace(0, 1, POINTS)[:, None]
+                return {"route": torch.lerp(inputs["start"][:, None], inputs["goal"][:, None], along)}
             if "part" in inputs:
                 start, now = inputs["part"][:, :1], inputs["part"][:, -1:]
                 return {"exits": torch.cosine_similarity(now - start, centres - now, dim=2)}

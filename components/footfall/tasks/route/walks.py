@@ -79,11 +79,9 @@ class Walks:
 
     def __init__(self, rows: pd.DataFrame, crowds: Crowds, floor: Floor, share: float = 0.5) -> None:
         first, count = spans(rows)
-        xy, time, last = (
-            rows[["x", "y"]].to_numpy() - floor.corner,
-            rows["time"].to_numpy(),
-            first + count - 1,
-        )
+        xy = rows[["x", "y"]].to_numpy() - floor.corner
+        time = rows["time"].to_numpy()
+        last = first + count - 1
         self.crowds, self.floor, self.table = crowds, floor, rows.iloc[first].reset_index(drop=True)
         self.moment = crowds.moment_of(self.table)
         self.agent = crowds.tracks.table["agent"].cat.categories.get_indexer(self.table["agent"])
@@ -95,14 +93,14 @@ class Walks:
         evenly = length[first, None] + (length[last] - length[first])[:, None] * along
         middle = first + np.maximum(1, (count * share).astype(np.int64)) - 1
         by_row = first[:, None] + (middle - first)[:, None] * along
+
+        def path(at: np.ndarray, places: np.ndarray) -> np.ndarray:
+            return np.stack([np.interp(at, places, axis) for axis in xy.T], axis=-1) if len(xy) else xy
+
         known = {
-            "walked": np.stack([np.interp(evenly, length, axis) for axis in xy.T], axis=-1)
-            if len(xy)
-            else xy,
+            "walked": path(evenly, length),
             "seconds": time[last] - time[first],
-            "part": np.stack([np.interp(by_row, np.arange(len(xy)), axis) for axis in xy.T], axis=-1)
-            if len(xy)
-            else xy,
+            "part": path(by_row, np.arange(len(xy))),
             "recent": xy[np.maximum(middle[:, None] - np.arange(RECENT), first[:, None])],
             "elapsed": np.stack([middle - first, (time[middle] - time[first]) / crowds.tracks.step], axis=1),
             "start": xy[first],
@@ -123,6 +121,5 @@ class Walks:
         inputs, row = self.crowds.at(self.moment[indices], self.agent[indices], self.floor)
         targets = {name: value[indices] for name, value in self.known.items()}
         counted = inputs["present"] & (inputs["group"] < 0) & torch.from_numpy(self.ours[row])
-        return inputs | {name: targets.pop(name) for name in ("start", "goal")}, targets | {
-            "counted": counted
-        }
+        inputs |= {name: targets.pop(name) for name in ("start", "goal")}
+        return inputs, targets | {"counted": counted}

@@ -55,10 +55,8 @@ def assemble(scenes: Sequence[Scene], notes: Sequence[str] = ()) -> Outlines:
                 np.flatnonzero(mask.any(axis))[[0, -1]] + np.array([0, 1]) for axis in (1, 0)
             )
             box, mask = (int(left), int(top), int(right), int(bottom)), mask[top:bottom, left:right]
-            outline, crop = (
-                geometry.to_crop(geometry.largest_outline(mask) + box[:2], box),
-                geometry.crop(image, box),
-            )
+            outline = geometry.to_crop(geometry.largest_outline(mask) + box[:2], box)
+            crop = geometry.crop(image, box)
             pictures = encode(crop), encode(mask.astype(np.uint8))
             images.append(scene.file.path)
             rows.append(
@@ -72,10 +70,12 @@ def assemble(scenes: Sequence[Scene], notes: Sequence[str] = ()) -> Outlines:
                 }
             )
     told = [*notes, *set_aside(faults, len(scenes))]
-    told += [f"{hidden} objects cover no pixel, being hidden or outside their image, and were left out."] * (
-        hidden > 0
-    )
-    told += [f"{copies} images are identical to earlier ones and count once."] * (copies > 0)
+    if hidden:
+        told.append(
+            f"{hidden} objects cover no pixel, being hidden or outside their image, and were left out."
+        )
+    if copies:
+        told.append(f"{copies} images are identical to earlier ones and count once.")
     if not rows:
         raise DataError("No image has an outlined object. Add the images and their annotations together.")
     return Outlines(

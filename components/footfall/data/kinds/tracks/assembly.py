@@ -9,7 +9,7 @@ import pandas as pd
 
 from footfall.data import splits
 from footfall.data.kinds.tracks.data import Tracks, digests
-from footfall.data.kinds.tracks.resampling import gaps, native_steps, resample
+from footfall.data.kinds.tracks.resampling import gaps, native_steps, recording_starts, resample
 from footfall.data.kinds.tracks.units import metres_from, project
 from footfall.data.source import Source
 from footfall.data.terms import Terms
@@ -17,7 +17,6 @@ from footfall.errors import DataError
 
 WALKING_STEP = 0.4  # seconds; the literature's step for pedestrians
 FIRST = ("recording", "agent", "time", "x", "y", "filled")
-SHORT = 100_000  # rows; a recording of more is no snippet
 
 
 def assemble(
@@ -33,19 +32,17 @@ def assemble(
 ) -> Tracks:
     """Join recordings with the columns agent, time (seconds), x and y (in `unit`), and any others.
 
-    They come by name, or as one table with a `recording` column. Recordings of one `game` share a split.
+    They come as one table or as several by name, and a `recording` column overrides that name. Recordings of one
+    `game` share a split.
     `unit` and `step` are the format's defaults; tracks are never made finer than they came.
     `uneven` says that the format allows any timestamps, so that they are resampled and not reported.
     `terms` say how the reader has converted each recording already.
     """
-    joined = (
-        recordings
-        if isinstance(recordings, pd.DataFrame)
-        else pd.concat(_named(recordings), ignore_index=True)
+    joined = recordings if isinstance(recordings, pd.DataFrame) else _joined(recordings)
+    joined = joined.assign(filled=joined.get("filled", False)).astype(
+        dict.fromkeys(("time", "x", "y"), float)
     )
-    table = _named_by_text(joined.assign(filled=joined.get("filled", False))).astype(
-        dict.fromkeys(FIRST[2:5], float)
-    )
+    table = _named_by_text(joined)
     table = in_order(table[[*FIRST, *sorted(set(table) - set(FIRST))]])
     if not np.array_equal(matrix := metres_from(source, unit), np.eye(3)):
         table[["x", "y"]] = project(table[["x", "y"]].to_numpy(np.float64), matrix)
@@ -54,14 +51,7 @@ def assemble(
         whole = {name: replace(t, to_metres=matrix @ t.to_metres) for name, t in own.items()}
         return Tracks(table, step, terms=whole)
     native = native_steps(table, gap := gaps(table))
-    times = table.groupby("recording", observed=True)["time"]
-    # A snippet would vanish at the format's step.
-    snippet = (
-        len(table) < SHORT * len(native)
-        and (times.max() - times.min()).max() < 3 * step
-        and native.notna().any()
-    )
-    step = source.step or float(np.nanmax([0 if snippet else step, *native]))
+    step = source.step or float(np.nanmax([0 if _snippets(table, native, step) else step, *native]))
     if source.step and native.max() > 1.05 * step:
         raise DataError(
             f"{native.idxmax()} has a row every {native.max():g} s, so a step of {step:g} s would invent "
@@ -77,11 +67,9 @@ def assemble(
     # Rounding, and adding zero to -0.0, gives one hash to the same tracks in any unit.
     table = table.assign(**{name: table[name].to_numpy().round(6) + 0.0 for name in ("time", "x", "y")})
 
-    content = digests(table, "recording") if len(native) > 1 else pd.Series()
-    for copy, digest in content[content.duplicated()].items():
-        notes.append(f"{copy} is identical to {content.index[content == digest][0]} and counts once.")
-    if content.duplicated().any():
-        table = table[table["recording"].isin(content.drop_duplicates().index)]
+    if len(native) > 1:
+        table, copies = _without_copies(table)
+        notes += copies
     return Tracks(
         _grouped(_named_by_text(table), split_of if source.split_by == "recording" else None),
         step,
@@ -109,22 +97,42 @@ def _named_by_text(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**names).reset_index(drop=True)
 
 
-def _named(recordings: Mapping[str, pd.DataFrame]) -> list[pd.DataFrame]:
-    """The recordings with their names and agents as shared categories, which concatenate cheaply."""
-    for name, rows in recordings.items():
+def _joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Categories are joined as codes: as values they would be as many strings as there are rows."""
+    recordings, agents = [], []
+    for name, rows in tables.items():
         if rows.empty:
             raise DataError(f"{name} has no rows. Remove it, or export it again.")
-    agents = [rows["agent"].astype("category") for rows in recordings.values()]
-    agents = [column.cat.rename_categories(column.cat.categories.astype(str)) for column in agents]
-    everyone = pd.Index(np.concatenate([column.cat.categories for column in agents])).unique()
-    names = pd.CategoricalDtype(list(recordings))
-    return [
-        rows.assign(
-            recording=pd.Categorical.from_codes(np.full(len(rows), number), dtype=names),
-            agent=column.cat.set_categories(everyone),
+        recordings.append(
+            rows["recording"].array if "recording" in rows else pd.Categorical([name]).repeat(len(rows))
         )
-        for number, (rows, column) in enumerate(zip(recordings.values(), agents, strict=True))
-    ]
+        agents.append(pd.Categorical(rows["agent"]))
+    rest = (rows.drop(columns=["recording", "agent"], errors="ignore") for rows in tables.values())
+    return pd.concat(rest, ignore_index=True).assign(recording=_united(recordings), agent=_united(agents))
+
+
+def _united(parts: list[pd.Categorical]) -> pd.Categorical:
+    merged, names = pd.factorize(np.concatenate([part.categories.astype(str) for part in parts]))
+    own = np.split(merged.astype(np.int32), np.cumsum([len(part.categories) for part in parts]))
+    return pd.Categorical.from_codes(
+        np.concatenate([new[p.codes] for new, p in zip(own, parts, strict=False)]), names
+    )
+
+
+def _snippets(table: pd.DataFrame, native: pd.Series, step: float) -> bool:
+    """Whether all recordings are so short that they would vanish at the format's step."""
+    time, starts = table["time"].to_numpy(), recording_starts(table)
+    lengths = np.fmax.reduceat(time, starts) - np.fmin.reduceat(time, starts)
+    return bool(native.notna().any() and lengths.max() < 3 * step)
+
+
+def _without_copies(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Identical recordings count once, with a note for each."""
+    first, notes = dict[str, str](), []
+    for name, digest in digests(table, "recording").items():
+        if first.setdefault(digest, name) != name:
+            notes.append(f"{name} is identical to {first[digest]} and counts once.")
+    return table[table["recording"].isin(first.values())] if notes else table, notes
 
 
 def _can_resample(table: pd.DataFrame, gap: np.ndarray, native: pd.Series, uneven: bool) -> bool:

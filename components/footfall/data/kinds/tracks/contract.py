@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from footfall.data.contracts import Check, Suite, between, has_rows
-from footfall.data.kinds.tracks.data import Tracks, continues
+from footfall.data.kinds.tracks.data import SPRINT, Tracks, continues
 from footfall.data.kinds.tracks.resampling import gaps
 
 # The fastest public recording, ETH's, has a median of 2.5 m/s and a top speed of 6.5 m/s.
 USUAL_PACE = 3.5  # m/s, the most for the median of those who move
-SPRINT = 12.0  # m/s
 SHOT = 50.0  # m/s, for a ball
 RUN_OFF = 6.0  # metres of room around a pitch
 GLITCHES = 0.01  # the share of a recording's steps that may be faster still: trackers swap ids

@@ -14,6 +14,8 @@ from footfall.data.kinds import Data
 from footfall.data.splits import BLOCK_SECONDS, CYCLE
 from footfall.data.terms import Terms
 
+SPRINT = 12.0  # m/s; nobody runs faster
+
 
 def ticks(time: NDArray[np.float64], step: float) -> NDArray[np.int64]:
     """Step numbers. Rounding down keeps a recording whose clock is out of phase with the step regular."""

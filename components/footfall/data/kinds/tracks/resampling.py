@@ -20,17 +20,21 @@ def gaps(table: pd.DataFrame) -> NDArray[np.float64]:
     return gap
 
 
+def recording_starts(table: pd.DataFrame) -> NDArray[np.int64]:
+    """The first row of each recording in a sorted table."""
+    recordings = table["recording"].cat
+    return np.searchsorted(
+        recordings.codes, np.arange(len(recordings.categories), dtype=recordings.codes.dtype)
+    )
+
+
 def native_steps(table: pd.DataFrame, gap: NDArray[np.float64]) -> pd.Series:
     """Each recording's usual number of seconds between two rows of one agent."""
-    recordings = table["recording"].cat
-    starts = np.searchsorted(
-        recordings.codes, np.arange(1, len(recordings.categories), dtype=recordings.codes.dtype)
-    )
     usual = []
-    for own in np.split(gap, starts):
+    for own in np.split(gap, recording_starts(table)[1:]):
         some = own[:: len(own) // ENOUGH * 2 + 1]
         usual.append(np.median(some[some > 0]) if (some > 0).any() else np.nan)
-    return pd.Series(usual, recordings.categories).round(6)
+    return pd.Series(usual, table["recording"].cat.categories).round(6)
 
 
 def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
@@ -57,11 +61,9 @@ def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
         rows, row = table, np.arange(len(table))
     age = first * step - time
     aged = np.flatnonzero(age >= 1e-4 * step)
-    own, age, columns = (
-        row[aged],
-        age[aged],
-        {name: rows[name].to_numpy(copy=True) for name in ("x", "y", "filled")},
-    )
+    own = row[aged]
+    age = age[aged]
+    columns = {name: rows[name].to_numpy(copy=True) for name in ("x", "y", "filled")}
     for axis in "xy":
         at = table[axis].to_numpy()
         columns[axis][aged] += np.where(linked[own], (at[own] - at[own - 1]) / gap[own], 0) * age
