@@ -19,9 +19,8 @@ class Result:
     status: int = 0
 
     def show(self, as_json: bool) -> None:
-        plain = json.loads(
-            json.dumps(self.document, default=str), parse_constant=lambda _: None
-        )  # JSON has no NaN.
+        # JSON has no NaN.
+        plain = json.loads(json.dumps(self.document, default=str), parse_constant=lambda _: None)
         if shown := json.dumps(plain, indent=1) if as_json else self.text:
             print(shown, file=sys.__stdout__, flush=True)
 

@@ -30,10 +30,8 @@ def site(tmp_path_factory):
     """The head is a workspace with a past, moved onto the cluster by its settings alone."""
     folder = tmp_path_factory.mktemp("cluster")
     with ExitStack() as stack:
-        (database, pg), (endpoint, keys) = (
-            stack.enter_context(services.postgresql()),
-            stack.enter_context(services.s3()),
-        )
+        database, pg = stack.enter_context(services.postgresql())
+        endpoint, keys = stack.enter_context(services.s3())
         prefect, mlflow = (f"http://127.0.0.1:{port}" for port in services.free_ports(2))
         settings = {"prefect": prefect, "mlflow": mlflow, "database": database}
         settings |= {"storage": "s3://footfall/team", "endpoint": endpoint}

@@ -176,6 +176,23 @@ def test_a_run_from_the_form_shows_its_verdict_and_compares_in_mlflow(up, tmp_pa
     assert outside == []
 
 
+def test_the_sweep_and_predict_deployments_run(up):
+    small = [*QUICK, "batch_size=256"]
+    assert (
+        up.ended(up.trigger("sweep", model="social-lstm", dataset="square", trials=2, settings=small))
+        == "Completed"
+    )
+    newest = up.registry.versions("square-forecast")[0]
+    assert len(up.registry.runs(["1"], f"tags.`mlflow.parentRunId` = '{newest.run}'")) == 2
+
+    (source,) = params.load(up.workspace).source("square").paths
+    asked = up.trigger(
+        "predict", name="square-forecast", version=str(newest.version), path=source, out="ahead.csv"
+    )
+    assert up.ended(asked) == "Completed"
+    assert (up.workspace.root / "ahead.csv").read_text().startswith("recording,id,time,x,y")
+
+
 def test_cancelling_stops_the_training_process(up):
     run = up.train_endlessly()
     prefect(up.workspace, f"flow_runs/{run}/set_state", state={"type": "CANCELLING"})

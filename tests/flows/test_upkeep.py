@@ -49,6 +49,14 @@ def test_a_sweep_prunes_resumes_and_sends_one_challenger(registry, dataset, monk
     assert reproduction.reproduce(registry, outcome.name, 1, lambda *_: None).identical
 
 
+def test_a_nightly_job_with_trials_sweeps(registry, dataset):
+    from footfall_flows.flows.train import job_flow
+
+    outcome = job_flow(Job.typed("social-lstm", dataset, SEARCHED, trials=2), seconds=600)
+    experiment = registry.call("GET", "runs/get", run_id=outcome.run)["run"]["info"]["experiment_id"]
+    assert len(registry.runs([experiment], f"tags.`mlflow.parentRunId` = '{outcome.run}'")) == 2
+
+
 def test_every_model_declares_a_space_that_it_accepts():
     from footfall import models
 

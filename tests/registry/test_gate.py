@@ -99,11 +99,9 @@ def test_a_verdict_is_one_readable_sentence():
 
 
 def test_where_higher_is_better_the_signs_turn():
-    gate, low, high = (
-        Gate("ade", True, Rules()),
-        entrant("v1", np.full(280, 3.0)),
-        entrant("v2", np.full(280, 4.0)),
-    )
+    gate = Gate("ade", True, Rules())
+    low = entrant("v1", np.full(280, 3.0))
+    high = entrant("v2", np.full(280, 4.0))
     assert gate.judge(high, BASELINE, low, 1).promote
     assert not gate.judge(low, BASELINE, high, 1).promote
 

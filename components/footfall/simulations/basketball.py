@@ -24,10 +24,8 @@ def play(random: np.random.Generator) -> np.ndarray:
         wanted = np.concatenate([[6 * (position[holder] - position[0])], goals - position[1:]])
         limit = np.array([40] + [11] * 10)  # feet a second
         wanted *= np.minimum(1, limit / (abs(wanted) + 1e-9))
-        velocity += (wanted - velocity) * np.array([0.7] + [0.2] * 10) + random.normal(0, 0.3, (11, 2)) @ [
-            1,
-            1j,
-        ]
+        jostle = random.normal(0, 0.3, (11, 2)) @ [1, 1j]
+        velocity += (wanted - velocity) * np.array([0.7] + [0.2] * 10) + jostle
         position = position + STEP * velocity
         steps.append(position)
     return np.array(steps)

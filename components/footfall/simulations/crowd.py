@@ -29,16 +29,12 @@ def simulate(seconds: float, seed: int, arrivals: float = 0.5, groups: int = 0) 
     until = np.full(people, np.inf)
     if groups:
         spots = (random.uniform(3, 6, groups) * np.exp(2j * np.pi * random.random(groups)))[:, None]
-        spots, came = (
-            (spots + 0.5 * np.exp(2j * np.pi * np.arange(3) / 3)).ravel(),
-            np.linspace(0, seconds, groups).repeat(3),
-        )
+        spots = (spots + 0.5 * np.exp(2j * np.pi * np.arange(3) / 3)).ravel()
+        came = np.linspace(0, seconds, groups).repeat(3)
         still = np.zeros(len(spots))
-        position, goal, velocity = (
-            np.append(position, spots),
-            np.append(goal, still),
-            np.append(velocity, still),
-        )
+        position = np.append(position, spots)
+        goal = np.append(goal, still)
+        velocity = np.append(velocity, still)
         start, until, pace = np.append(start, came), np.append(until, came + 60), np.append(pace, still)
     rows = []
     for tick in range(round(seconds / TICK)):

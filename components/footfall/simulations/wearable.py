@@ -30,9 +30,8 @@ def write(folder: Path, seed: int = 0) -> Source:
                 2 * np.pi * quick * np.cumsum(np.where(truth, GAITS[label][0], GAITS["walking"][0])) / RATE
             )
             swing = strong * np.where(truth[:, None], GAITS[label][1], GAITS["walking"][1])
-            signal = swing * np.sin(phase[:, None] + random.uniform(0, 6, 3)) + random.normal(
-                [0, 1, 0], 0.08, (LENGTH, 3)
-            )
+            signal = swing * np.sin(phase[:, None] + random.uniform(0, 6, 3))
+            signal += random.normal([0, 1, 0], 0.08, (LENGTH, 3))
             about = {
                 "person": f"simulated {person}",
                 "recording": recording,

@@ -34,12 +34,10 @@ def benchmark(
             run.attach("folds.json", json.dumps(found["folds"], indent=1))
 
     places, repeats = ({fold[key] for fold in found["folds"]} for key in ("name", "seed"))
-    folds = {
-        " ".join([fold["name"]] * (len(places) > 1) + [f"seed {fold['seed']}"] * (len(repeats) > 1)): fold[
-            "metrics"
-        ]
-        for fold in found["folds"]
-    }
+    folds = {}
+    for fold in found["folds"]:
+        title = [fold["name"]] * (len(places) > 1) + [f"seed {fold['seed']}"] * (len(repeats) > 1)
+        folds[" ".join(title)] = fold["metrics"]
     shown = (folds if len(folds) > 1 else {}) | {
         model: found["metrics"],
         found["baseline_name"]: found["baseline"],

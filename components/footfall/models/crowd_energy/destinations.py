@@ -37,9 +37,8 @@ class Destinations(nn.Module):
     def forward(self, walks: Tensors) -> Tensor:
         points = torch.cat([walks["part"][:, MARKS], walks["recent"].flip(1)], 1)  # from the start until now
         where = 2 * points / self.size - 1
-        to_go = nn.functional.grid_sample(self.to_go, where[None], padding_mode="border", align_corners=True)[
-            0
-        ].permute(1, 2, 0)
+        to_go = nn.functional.grid_sample(self.to_go, where[None], padding_mode="border", align_corners=True)
+        to_go = to_go[0].permute(1, 2, 0)  # [walks, points, exits]
         moved = points[:, -1:] - points[:, :-1]
         far = moved.norm(dim=2, keepdim=True) + 0.3
         progress = (to_go[:, :-1] - to_go[:, -1:]) / far  # near 1 for the exits that they are heading for

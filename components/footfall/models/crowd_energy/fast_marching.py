@@ -25,14 +25,11 @@ def march(slowness: Grid, sources: Sequence[tuple[int, int]], goal: tuple[int, i
     times[0, :, 1] = times[-1, :, 1] = times[:, 0, 1] = times[:, -1, 1] = -1
     rate = np.float32(min(BUCKETS_A_CELL / least, (MOST_BUCKETS - 2) / most))
     heads = np.full(1 << math.ceil(math.log2(most * rate + 2)), -1, np.int32)
-    queue = np.empty(
-        (4 * rows * columns + len(sources), 3), np.int32
-    )  # a cell, its place in the map, the next entry
+    # An entry is a cell, its place in the map, and the next entry.
+    queue = np.empty((4 * rows * columns + len(sources), 3), np.int32)
     for entry, (x, y) in enumerate(sources):
-        times[y + 1, x + 1, 1], queue[entry] = (
-            0,
-            ((y + 1) * (columns + 2) + x + 1, y * columns + x, entry - 1),
-        )
+        times[y + 1, x + 1, 1] = 0
+        queue[entry] = (y + 1) * (columns + 2) + x + 1, y * columns + x, entry - 1
     heads[0] = len(sources) - 1
     _settle(
         slowness.ravel(),

@@ -54,13 +54,8 @@ class CrowdEnergy(Network[CrowdEnergyConfig, Route]):
             errors = each(
                 partial(Terrain.errors, personalities=POWERS), self.terrains(crowd, raised=False), walked
             )
-            loss = (
-                loss
-                + (GAIN * self.powers).softmax(0)
-                @ errors.mean(0).to(loss.device)
-                * self.task.floor.cell
-                * 0.1
-            )
+            expected = (GAIN * self.powers).softmax(0) @ errors.mean(0).to(loss.device)
+            loss = loss + expected * self.task.floor.cell * 0.1
         if self.destinations:
             wrong = nn.functional.cross_entropy(
                 self.destinations(targets), targets["exit"], ignore_index=-1, reduction="sum"

@@ -34,9 +34,8 @@ class GraphVRNNConfig(Config):
     latent: NonNegativeInt = 4  # dimensions of z; 0 turns the latent variables off
     hidden: PositiveInt = 48
     edge: PositiveInt = 24  # features of a message
-    neighbourhoods: int = Field(
-        3, ge=1, le=3
-    )  # messages are summed over everyone, those nearby, and the ball
+    # Messages are summed over everyone, over those nearby, and over the ball.
+    neighbourhoods: int = Field(3, ge=1, le=3)
     planner: NonNegativeInt = 128  # width of the network whose plan guides the samples; 0 leaves it out
     temperature: NonNegativeFloat = 1.0  # scales the noise of samples
 

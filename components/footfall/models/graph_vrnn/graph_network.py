@@ -61,10 +61,8 @@ class GraphNetwork(nn.Module):
     def __init__(self, inputs: int, edge: int, hidden: int, outputs: int, sums: int) -> None:
         super().__init__()
         self.sums = sums
-        self.own, self.other = (
-            nn.Linear(inputs, edge),
-            nn.Linear(inputs, edge, bias=False),
-        )  # f_e's first layer
+        self.own = nn.Linear(inputs, edge)  # f_e's first layer, in two halves,
+        self.other = nn.Linear(inputs, edge, bias=False)
         self.message = nn.Linear(edge, edge, bias=False)  # and its second
         self.node = nn.Sequential(  # f_v
             nn.Linear(inputs + sums * edge, hidden),

@@ -85,10 +85,8 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
 
     def adapt(self, examples: Examples) -> None:
         inputs, targets = examples.batch(np.linspace(0, len(examples) - 1, 256).astype(np.int64))
-        path, kind = (
-            torch.cat([inputs["past"], targets["future"]], 1)[targets["scored"]],
-            inputs["kind"][targets["scored"]],
-        )
+        path = torch.cat([inputs["past"], targets["future"]], 1)[targets["scored"]]
+        kind = inputs["kind"][targets["scored"]]
         speed, change = path.diff(dim=1).norm(dim=-1), path.diff(n=2, dim=1).norm(dim=-1)
         self.centre[:] = 0 if kind.any() else path.mean((0, 1))
         self.spread[:], self.pace[:] = (path - self.centre).square().mean().sqrt() + 1e-3, speed.mean() + 1e-3
@@ -146,11 +144,9 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
         self, plays: Plays, plan: Tensor, steps: int, temperature: float
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Follow the first `steps` true steps: the last h, and the negative ELBO of each change with its mask."""
-        path, present, agility = (
-            plays.path[:steps],
-            plays.present[:steps],
-            self.agility[plays.kind][..., None],
-        )
+        path = plays.path[:steps]
+        present = plays.present[:steps]
+        agility = self.agility[plays.kind][..., None]
         velocity = path.diff(dim=0)
         changes, known = velocity.diff(dim=0) / agility, present[2:] & present[1:-1] & present[:-2]
         states = self.state(
@@ -185,9 +181,8 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
             graph = self.graph(position, plays.present[now], plays.kind)
             nodes = torch.cat([hidden, state], -1)
             latent = Gaussian.of(self.prior(nodes, graph)).draw(temperature) if self.prior else nodes[..., :0]
-            wanted = velocity + agility * Gaussian.of(
-                self.decoder(torch.cat([nodes, latent], -1), graph)
-            ).draw(temperature)
+            decoded = Gaussian.of(self.decoder(torch.cat([nodes, latent], -1), graph))
+            wanted = velocity + agility * decoded.draw(temperature)
             wanted = wanted / (wanted.norm(dim=-1, keepdim=True) / top_pace).clamp(min=1)
             wanted = torch.where(given, plays.path[step + 1][0] - position, wanted)
             change, velocity, position = (wanted - velocity) / agility, wanted, position + wanted

@@ -48,9 +48,8 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         width, channels = config.width, len(task.channels)
         # Bins have a fixed size, so a longer recording has more of them. A place is two bins.
         self.bin, self.size = max(2, task.length // config.coarse), min(config.glimpse, max(16, task.length))
-        self.glimpses = (
-            config.glimpses if task.length > self.size or not task.dense else 1
-        )  # One sees a whole window.
+        whole = task.dense and task.length <= self.size  # One glimpse sees all of a window.
+        self.glimpses = 1 if whole else config.glimpses
         self.context = nn.ModuleList(
             [
                 nn.Conv1d(8 * channels, width, 4, 2, 1),
@@ -87,10 +86,8 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         spread, roughness = (part.square().mean(3) + 1e-3 for part in (swing, bins.diff(dim=3)))
         together = (swing * swing.roll(1, 1)).mean(3) / (spread * spread.roll(1, 1)).sqrt()
         real = within((length + place - 1) // place, bins.shape[2] // 2)[:, None]
-        coarse, counted = (
-            torch.cat([mean, spread.log() / 2, roughness.log() / 2, together], 1),
-            real.repeat_interleave(2, 2),
-        )
+        coarse = torch.cat([mean, spread.log() / 2, roughness.log() / 2, together], 1)
+        counted = real.repeat_interleave(2, 2)
         usual = (coarse * counted).sum(2, keepdim=True) / counted.sum(2, keepdim=True)
         features = torch.cat([coarse, 3 * (coarse - usual)], 1) * counted
         for convolution in self.context:
@@ -111,9 +108,7 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         first = self.start((salience.softmax(1)[..., None] * places).sum(1))  # h_0
         state, keys, steps = (first.detach(), torch.zeros_like(first)), self.key(places.detach()), []
         centres = (2 * torch.arange(places.shape[1], device=signal.device) + 1) * self.bin
-        nearest = torch.full_like(
-            salience, torch.inf
-        )  # samples from each place to the closest glimpse so far
+        nearest = torch.full_like(salience, torch.inf)  # samples from each place to its closest glimpse
         for step in torch.eye(self.config.glimpses, device=signal.device)[: self.glimpses]:
             near = torch.stack([nearest <= self.size, nearest <= 2 * self.size], 2).float()
             scores = (

@@ -200,9 +200,8 @@ def best_of(errors: Tensor, count: Share) -> Tensor:
     if not isinstance(count, Tensor):
         return errors.topk(max(1, round(count)), 1, largest=False, sorted=False).values.mean(1)
     count = count.round().clamp(min=1)
-    return (errors.sort(1).values * (torch.arange(errors.shape[1], device=errors.device) < count)).sum(
-        1
-    ) / count
+    counted = torch.arange(errors.shape[1], device=errors.device) < count
+    return (errors.sort(1).values * counted).sum(1) / count
 
 
 def mean(values: Tensor, weight: Tensor) -> Tensor:
