@@ -97,6 +97,7 @@ class FramesConfig(DeepRNNConfig):
     patch: int = Field(64, ge=16)  # pixels along the side of a training crop
     gradient_weight: NonNegativeFloat = 1.0  # of the gradient-difference loss
 
-    epochs: PositiveInt = 6
+    width: PositiveInt = 48
+    epochs: PositiveInt = 12
     epoch_size: PositiveInt | None = 400
     batch_size: PositiveInt = 4

@@ -19,7 +19,8 @@ LINES: dict[str, dict[str, Any]] = {
 
 def paths(windows: Windows, predict: Predict) -> Figure:
     """Six windows, evenly spread over the examples and so not chosen by how well they went."""
-    figure = Figure(figsize=(12, 7.5), layout="constrained")
+    figure = Figure(figsize=(12, 7.5))
+    figure.subplots_adjust(0.04, 0.12, 0.99, 0.96, 0.14, 0.2)  # A layout engine would draw it all twice.
     chosen = np.unique(np.linspace(0, len(windows) - 1, 8).astype(np.int64)[1:-1])
     for panel, index in enumerate(chosen[:, None], 1):
         axes = figure.add_subplot(2, 3, panel)
@@ -42,5 +43,5 @@ def paths(windows: Windows, predict: Predict) -> Figure:
         axes.set_aspect("equal", adjustable="datalim")
         axes.tick_params(labelsize=8)
     handles = [Line2D([], [], label=label, **style) for label, style in LINES.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False, title="Axes in metres")
+    figure.legend(handles=handles, loc="lower center", ncols=4, frameon=False, title="Axes in metres")
     return figure

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 WINDOWS_AT_ONCE = 128
-ENOUGH_WINDOWS = 128
+ENOUGH_PATHS = 1000  # to follow training by
 DAMPINGS = (1.0, 0.9)
 CROWDS = {"up to 5 in view": 5, "6 to 20 in view": 20, "over 20 in view": np.inf}
 
@@ -63,7 +63,7 @@ class Forecast(Task):
 
     def thinned(self, examples: Windows) -> Windows:
         """Windows a step apart share all but a step, so many of them say little more than a few."""
-        every = min(max(1, self.observed // self.stride), max(1, len(examples) // ENOUGH_WINDOWS))
+        every = min(max(1, self.observed // self.stride), max(1, examples.size.sum() // ENOUGH_PATHS))
         examples.start, examples.size = examples.start[::every], examples.size[::every]
         return examples
 
