@@ -14,10 +14,8 @@ for columns, rows in ((480, 270), (1920, 1080)):
     random = np.random.default_rng(0)
     noise = ndimage.zoom(random.normal(size=(18, 32)), rows / 18)
     speed = np.exp(-(np.maximum(noise, 0) ** 2)).clip(1 / 30)
-    slowness, pairs = (
-        (1 / speed).astype(np.float32),
-        random.integers(0, (columns, rows), (60 if rows < 500 else 12, 2, 2)),
-    )
+    slowness = (1 / speed).astype(np.float32)
+    pairs = random.integers(0, (columns, rows), (60 if rows < 500 else 12, 2, 2))
 
     def theirs(speed=speed, pairs=pairs):
         return [eikonalfm.fast_marching(speed, tuple(start[::-1]), (1, 1), 1) for start, _ in pairs]

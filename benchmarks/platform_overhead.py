@@ -1,13 +1,18 @@
 """Commands against T, the time to import the five libraries; and the memory of the idle stack."""
 
 import time
+from datetime import UTC, datetime
+from functools import partial
 
 import psutil
 
 from _stack import IMPORTS, command, new_workspace, running
 from _timing import race, report
+from footfall.pipeline.nights import Night
+from footfall.registry import history
 from footfall.registry.client import Registry
 from footfall.simulations import crowd
+from footfall_flows.report import morning
 from footfall_flows.servers.links import Links
 from support.commands import footfall, processes
 from support.inputs import REAL
@@ -46,7 +51,10 @@ with new_workspace() as workspace, running(workspace, "up", until="Ctrl-C") as (
         f"{len(stack)} processes",
     )
 
-    from footfall.registry import history
+    now, links = datetime.now(UTC), Links.of(workspace)
+    nights = [Night(started=now, finished=now, jobs=[outcome] * jobs, problems={}) for jobs in (10, 100)]
+    ten, hundred = race(*(partial(morning, night, registry, links) for night in nights), rounds=3)
+    report("the morning report of 100 jobs, against 10", f"{hundred / ten:.1f}x", f"{hundred:.2f} s")
 
     first = registry.version(outcome["name"], 1)
     files = registry.location(first.name, 1)

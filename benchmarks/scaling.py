@@ -1,13 +1,17 @@
-"""Each step on a usual input and on ten times as much; and how much of training is spent in the model."""
+"""Each step's time and memory at ten times the usual input, and how much of training is spent in the model."""
 
+import ctypes
+import re
 import tempfile
 import time
+from collections import namedtuple
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from _timing import report
+from _timing import report, training_step
 from footfall import environment, models, plugins
 from footfall.params import Rules
 from footfall.registry.gate import Entrant, Gate
@@ -16,15 +20,22 @@ from footfall.training.trial import Trial
 from support.inputs import failures, read
 
 environment.prepare()
+Cost = namedtuple("Cost", "seconds megabytes")
+
+
+def kilobytes(field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def clocked(work, *arguments):
-    """The quicker of two tries, since the first pays for imports."""
-    times = []
+    """Its result, and its seconds and added memory in the better of two tries, since the first pays for imports."""
+    costs = []
     for _ in range(2):
-        began, found = time.perf_counter(), work(*arguments)
-        times.append(time.perf_counter() - began)
-    return found, min(times)
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        before, began, found = kilobytes("VmRSS"), time.perf_counter(), work(*arguments)
+        costs.append((time.perf_counter() - began, (kilobytes("VmHWM") - before) / 1000))
+    return found, Cost(*map(min, zip(*costs, strict=True)))
 
 
 @cache
@@ -46,8 +57,8 @@ def simulate(name, folder, copies):
 
 def steps(config, source, folder):
     options = source.model_dump(exclude={"format", "paths"}, exclude_defaults=True)
-    data, seconds = clocked(lambda: read(source.format, folder, **options))
-    found = {"read": seconds, "validate": clocked(failures, data)[1]}
+    data, reading = clocked(lambda: read(source.format, folder, **options))
+    found = {"read": reading, "validate": clocked(failures, data)[1]}
     trial, found["examples"] = clocked(Trial.prepare, config, {}, data)
     task = trial.network.task
     scores, found["evaluate"] = clocked(lambda: evaluate(task, trial.test, trial.network.infer, brief=True))
@@ -56,6 +67,8 @@ def steps(config, source, folder):
     beaten = type(scores)(trivial.table.assign(**{task.metric: column - sign}), scores.slices)
     judge = Gate(task.metric, task.higher_is_better, Rules()).judge
     found["gate"] = clocked(judge, Entrant("a", scores), Entrant("b", beaten), Entrant("c", beaten), 1)[1]
+    indices = np.random.default_rng(0).integers(len(trial.train), size=config.batch_size)
+    found["step"] = clocked(lambda: training_step(trial.network, *trial.train.batch(indices))())[1]
     return trial, found
 
 
@@ -67,13 +80,12 @@ with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, f"{kind.simulation}-{copies}")
             trial, found = steps(config, simulate(kind.simulation, folder, copies), folder)
             times.insert(0, found)
-        growth = {step: times[1][step] / times[0][step] for step in times[0]}
-        detail = ", ".join(f"{step} {times[1][step]:.2f} s ({growth[step]:.1f}x)" for step in growth)
-        report(
-            f"{name}: ten times the data, all steps but training",
-            f"{sum(times[1].values()) / sum(times[0].values()):.1f}x",
-            detail,
+        usual, large = ([cost.seconds for cost in found.values()] for found in times)
+        detail = ", ".join(
+            f"{step} {cost.seconds:.2f} s ({cost.seconds / times[0][step].seconds:.1f}x) {cost.megabytes:.0f} MB"
+            for step, cost in times[1].items()
         )
+        report(f"{name}: ten times the data", f"{sum(large) / sum(usual):.1f}x", detail)
         usage = trial.fit().usage
         report(
             f"{name}: the share of its training steps that is not loading",

@@ -1,17 +1,14 @@
-"""One scene through each way of asking a model."""
-
-import time
+"""The latency of one scene over HTTP, against the loaded model and its network."""
 
 import httpx
 import numpy as np
 import pandas as pd
 
-from _stack import IMPORTS, command, new_workspace, running
+from _stack import new_workspace, running
 from _timing import race, report
 from footfall.simulations import crowd
 from footfall_flows.servers import stack
 from support.commands import footfall
-from support.jobs import prefect
 
 
 def scene(people):
@@ -54,26 +51,3 @@ with new_workspace() as workspace, running(workspace, "up", until="Ctrl-C"), sta
             report(
                 f"serve, {people} people, against the loaded MLflow model", f"{served / bare:.2f}x", detail
             )
-
-    scene(50).to_csv(workspace.root / "now.csv", index=False)
-    deployment = prefect(workspace, "deployments/name/predict/predict", "GET")["id"]
-
-    def deployed():
-        given = {"name": name, "path": "now.csv", "out": "ahead.csv", "options": ["format=tracks"]}
-        run = prefect(workspace, f"deployments/{deployment}/create_flow_run", parameters=given)["id"]
-        while (state := prefect(workspace, f"flow_runs/{run}", "GET")["state_type"]) != "COMPLETED":
-            assert state not in ("FAILED", "CRASHED")
-            time.sleep(0.2)
-
-    asked = (
-        "predict",
-        name,
-        workspace.root / "now.csv",
-        "--out",
-        workspace.root / "ahead.csv",
-        "--format",
-        "tracks",
-    )
-    imports, typed, triggered = race(IMPORTS, command(workspace, *asked), deployed, rounds=3)
-    report("predict, 50 people, from the command line", f"{typed / imports:.2f} T", f"T is {imports:.1f} s")
-    report("the same as a deployment", f"{triggered / imports:.2f} T")

@@ -29,13 +29,18 @@ def checked(table: pd.DataFrame) -> pd.DataFrame:
     ):
         raise DataError("Tracks need at least one row, and an id and finite time, x and y in each.")
     for column, known in LABELS.items():
-        if column in table and (unknown := set(table[column].dropna()) - known):
+        if column in table and (unknown := set(table[column].dropna().unique()) - known):
             raise DataError(
                 f"The column {column} takes {', '.join(sorted(map(str, known)))}, not {unknown.pop()!r}."
             )
-    names = {name: pd.Categorical(key.astype(str)) for name, key in keys.items()}
+    names = {name: _as_text(key) for name, key in keys.items()}
     labels = {name: table[name].array for name in LABELS if name in table}
     rows = in_order(pd.DataFrame(names | values | labels | {"filled": False, "row": np.arange(len(table))}))
     if (gaps(rows) == 0).any():
         raise DataError("An id has two rows at one time. Keep one, or tell them apart by `recording`.")
     return rows
+
+
+def _as_text(column: pd.Series) -> pd.Categorical:
+    codes, values = pd.factorize(column)
+    return pd.Categorical(values.astype(str)).take(codes)

@@ -1,0 +1,91 @@
+"""Every task's champion from the demo, asked about fresh files through each interface."""
+
+import base64
+import time
+
+import httpx
+import pandas as pd
+
+from _stack import IMPORTS, command, new_workspace, running
+from _timing import race, report
+from footfall import models, plugins
+from footfall_flows.servers import stack
+from support.commands import footfall
+from support.inputs import asked
+from support.jobs import prefect
+
+
+def deployed(workspace, **given):
+    deployment = prefect(workspace, "deployments/name/predict/predict", "GET")["id"]
+    run = prefect(workspace, f"deployments/{deployment}/create_flow_run", parameters=given)["id"]
+    while (state := prefect(workspace, f"flow_runs/{run}", "GET")["state_type"]) != "COMPLETED":
+        assert state not in ("FAILED", "CRASHED")
+        time.sleep(0.2)
+
+
+def tenth(question):
+    key = next(
+        column
+        for _, column in question.filter(["clip", "name", "recording", "id"]).items()
+        if column.nunique() >= 10
+    )
+    return question[key.isin(key.unique()[::10])]
+
+
+def posted(http, address, question):
+    if "picture" in question:
+        question = question.assign(picture=[base64.b64encode(each).decode() for each in question["picture"]])
+    body = f'{{"dataframe_split": {question.to_json(orient="split", index=False)}}}'
+    return lambda: http.post(
+        address, content=body, headers={"Content-Type": "application/json"}
+    ).raise_for_status()
+
+
+def network_alone(stored, question):
+    batches = []
+    stored.task.answer(question, lambda inputs: batches.append(inputs) or stored.network.infer(inputs))
+    return lambda: [stored.network.infer(inputs) for inputs in batches]
+
+
+def ask(workspace, name, simulation, imports):
+    import mlflow
+
+    source = plugins.load("simulations", simulation, "simulation").write(folder := workspace.root / name, 50)
+    question = asked(source.format, folder, **source.model_dump(exclude={"format", "paths"})).question()
+    model, few = mlflow.pyfunc.load_model(f"models:/{name}@champion"), tenth(question)
+    with (
+        running(workspace, "serve", name, "--port", 0, until="http") as (_, line),
+        httpx.Client(trust_env=False, timeout=120) as http,
+    ):
+        network, small, loaded, served = race(
+            network_alone(model._model_impl, question),
+            lambda: model.predict(few),
+            lambda: model.predict(question),
+            posted(http, line.split()[-1], question),
+            rounds=3,
+        )
+    typed, triggered = race(
+        command(workspace, "predict", name, folder, "--out", workspace.root / "out.parquet"),
+        lambda: deployed(workspace, name=name, path=str(folder), out="out.parquet"),
+        rounds=1,
+    )
+    detail = (
+        f"{loaded:.2f} s, {loaded / small:.1f}x a tenth; HTTP {served / loaded:.1f}x that; "
+        f"predict {typed / imports:.2f} T; deployment {triggered / imports:.2f} T"
+    )
+    report(f"{name}: the loaded model against its network", f"{loaded / network:.1f}x", detail)
+
+
+with new_workspace() as workspace:
+    began, jobs = time.perf_counter(), footfall(workspace, "demo")["jobs"]
+    report("footfall demo", f"{time.perf_counter() - began:.0f} s")
+    with running(workspace, "up", until="Ctrl-C"), stack.using(workspace):
+        tasks = pd.DataFrame(prefect(workspace, "task_runs/filter", limit=200))
+        for step in ("evaluate", "register", "promote"):
+            seconds = tasks["total_run_time"][tasks["name"].str.startswith(step)]
+            report(
+                f"its {step} tasks, the median", f"{seconds.median():.1f} s", f"at most {seconds.max():.1f} s"
+            )
+        (imports,) = race(IMPORTS, rounds=3)
+        for name, model in {job["name"]: job["model"] for job in jobs}.items():
+            ask(workspace, name, models.find(model).simulation, imports)
