@@ -43,6 +43,8 @@ def resample(name: str, time: np.ndarray, values: np.ndarray, rate: float) -> Re
             f"{name} stops for {time[row + 1] - time[row]:.0f} s after {time[row]:.1f} s. Make two recordings of it."
         )
     grid = (np.arange(int(time[-1] * rate + 1e-3) + 1) / rate).round(6)
+    if np.array_equal(grid, time) and np.isfinite(values).all():
+        return Resampled(values, np.arange(len(time)), native, 0.0)
     channels, missing = [], 0.0
     for column in values.T:
         known = np.isfinite(column)
