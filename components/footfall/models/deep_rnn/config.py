@@ -97,7 +97,6 @@ class FramesConfig(DeepRNNConfig):
     patch: int = Field(64, ge=16)  # pixels along the side of a training crop
     gradient_weight: NonNegativeFloat = 1.0  # of the gradient-difference loss
 
-    width: PositiveInt = 48
-    epochs: PositiveInt = 12
+    epochs: PositiveInt = 6
     epoch_size: PositiveInt | None = 400
     batch_size: PositiveInt = 4
