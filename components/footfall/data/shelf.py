@@ -18,9 +18,9 @@ class Shelf:
         """The array of each key. `make` gets the positions in `keys` of those that are missing."""
         missing = {key: position for position, key in enumerate(keys) if key not in self.places}
         fresh = dict(zip(missing, make(list(missing.values())) if missing else (), strict=True))
-        for key, self.like in fresh.items():
+        for key, array in fresh.items():
             if self.store.ends[-1] < self.most:
-                self.places[key] = self.store.add(self.like.tobytes())
+                self.places[key], self.like = self.store.add(array.tobytes()), array
         return np.stack([fresh[key] if key in fresh else self._kept(key) for key in keys])
 
     def _kept(self, key: int) -> np.ndarray:

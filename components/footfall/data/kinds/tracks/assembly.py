@@ -32,17 +32,15 @@ def assemble(
 ) -> Tracks:
     """Join recordings with the columns agent, time (seconds), x and y (in `unit`), and any others.
 
-    They come as one table or as several by name, and a `recording` column overrides that name. Recordings of one
-    `game` share a split.
+    They come as one table or as several by name, which a `recording` column overrides.
+    Recordings of one `game` share a split.
     `unit` and `step` are the format's defaults; tracks are never made finer than they came.
     `uneven` says that the format allows any timestamps, so that they are resampled and not reported.
     `terms` say how the reader has converted each recording already.
     """
     joined = recordings if isinstance(recordings, pd.DataFrame) else _joined(recordings)
-    joined = joined.assign(filled=joined.get("filled", False)).astype(
-        dict.fromkeys(("time", "x", "y"), float)
-    )
-    table = _named_by_text(joined)
+    table = _named_by_text(joined.assign(filled=joined.get("filled", False)))
+    table = table.astype({"time": float, "x": float, "y": float})
     table = in_order(table[[*FIRST, *sorted(set(table) - set(FIRST))]])
     if not np.array_equal(matrix := metres_from(source, unit), np.eye(3)):
         table[["x", "y"]] = project(table[["x", "y"]].to_numpy(np.float64), matrix)
