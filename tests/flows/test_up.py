@@ -53,7 +53,7 @@ class Up:
             deployment["name"]: deployment for deployment in prefect(self.workspace, "deployments/filter")
         }
 
-    def trigger(self, name, state=None, tags=(), **parameters):
+    def trigger(self, name, /, state=None, tags=(), **parameters):
         path = f"deployments/{self.deployments()[name]['id']}/create_flow_run"
         return prefect(
             self.workspace, path, parameters=parameters, tags=tags, **({"state": state} if state else {})

@@ -39,5 +39,5 @@ def test_one_folder_is_enough_for_the_conformance_suite_and_the_form(tmp_path):
         "-p",
         "no:cacheprovider",
     )
-    assert "6 passed" in python("-m", "pytest", *suite)
+    assert "7 passed" in python("-m", "pytest", *suite)
     python("-c", FORM)
