@@ -34,7 +34,7 @@ def clocked(work, *arguments):
         ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before, began, found = kilobytes("VmRSS"), time.perf_counter(), work(*arguments)
-        costs.append((time.perf_counter() - began, (kilobytes("VmHWM") - before) / 1000))
+        costs.append((time.perf_counter() - began, max(0, kilobytes("VmHWM") - before) / 1000))
     return found, Cost(*map(min, zip(*costs, strict=True)))
 
 

@@ -110,6 +110,8 @@ def _joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _united(parts: list[pd.Categorical]) -> pd.Categorical:
+    if len(parts) == 1:
+        return parts[0]
     merged, names = pd.factorize(np.concatenate([part.categories.astype(str) for part in parts]))
     own = np.split(merged.astype(np.int32), np.cumsum([len(part.categories) for part in parts]))
     return pd.Categorical.from_codes(
@@ -119,9 +121,8 @@ def _united(parts: list[pd.Categorical]) -> pd.Categorical:
 
 def _snippets(table: pd.DataFrame, native: pd.Series, step: float) -> bool:
     """Whether all recordings are so short that they would vanish at the format's step."""
-    time, starts = table["time"].to_numpy(), recording_starts(table)
-    lengths = np.fmax.reduceat(time, starts) - np.fmin.reduceat(time, starts)
-    return bool(native.notna().any() and lengths.max() < 3 * step)
+    times = np.split(table["time"].to_numpy(), recording_starts(table)[1:])
+    return bool(native.notna().any()) and all(own.max() < own.min() + 3 * step for own in times)
 
 
 def _without_copies(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
