@@ -1,5 +1,7 @@
 """Running flows in this process, against the session's servers."""
 
+import time
+
 QUICK = ["epochs=1", "pooling=none", "hidden=16", "hypotheses=16", "batch_size=64"]
 BARELY = [*QUICK, "learning_rate=0.001"]
 WELL = [*QUICK, "epochs=4", "learning_rate=0.02"]
@@ -18,7 +20,11 @@ def prefect(workspace, path, method="POST", **body):
 
     user, _, secret = password(workspace).partition(":")
     address = f"{Links.of(workspace).prefect}/api/{path}"
-    response = httpx.request(method, address, json=body, auth=(user, secret), timeout=60, trust_env=False)
+    for _ in range(20):  # Prefect answers 503 while SQLite is busy, and its own client tries again too.
+        response = httpx.request(method, address, json=body, auth=(user, secret), timeout=60, trust_env=False)
+        if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
+            break
+        time.sleep(0.25)
     return response.raise_for_status().json() if response.content else None
 
 
