@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from collections import deque
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
@@ -15,7 +14,7 @@ import pandas as pd
 from PIL import Image
 
 from _timing import race, report
-from footfall import environment
+from footfall import environment, plugins
 from footfall.data import archives
 from support.inputs import REAL, read
 
@@ -40,33 +39,33 @@ def picture(file):
 
 
 KLOPPY = None
-# A format's sample, the files that hold its bulk, their plainest parse, and options. These are copied ten times,
+# A format's sample, the files that hold its bulk, and their plainest parse. These are copied ten times,
 COPIED = {
-    "ethucy": ("pedestrians/ethucy/*", "*.txt", np.loadtxt, {}),
-    "obsmat": ("pedestrians/eth_original/seq_eth/*", "obsmat.txt", np.loadtxt, {}),
-    "vsp": ("pedestrians/ucy_original/zara02/*", "*.vsp", lambda file: file.read_text().split(), {}),
-    "trajnet": ("pedestrians/trajnetpp/*", "*.ndjson", json_lines, {}),
-    "sportvu": ("sports/sportvu_raw/*.json", "*.json", lambda file: json.loads(file.read_bytes()), {}),
-    "metrica": ("sports/metrica_epts/[tm]*", "*", KLOPPY, {}),
+    "ethucy": ("pedestrians/ethucy/*", "*.txt", np.loadtxt),
+    "obsmat": ("pedestrians/eth_original/seq_eth/*", "obsmat.txt", np.loadtxt),
+    "vsp": ("pedestrians/ucy_original/zara02/*", "*.vsp", lambda file: file.read_text().split()),
+    "trajnet": ("pedestrians/trajnetpp/*", "*.ndjson", json_lines),
+    "sportvu": ("sports/sportvu_raw/*.json", "*.json", lambda file: json.loads(file.read_bytes())),
+    "metrica": ("sports/metrica_epts/[tm]*", "*", KLOPPY),
     **{
-        name: (f"sports/provider_samples/{name.replace('-', '')}*", "*", KLOPPY, {})
+        name: (f"sports/provider_samples/{name.replace('-', '')}*", "*", KLOPPY)
         for name in ("skillcorner", "tracab", "sportec", "stats-perform", "pff")
     },
 }
 # and these are large already.
 THINNED = {
-    "nba-clips": ("sports/nba_score_clips.tar.bz2", "*_*.txt", words, {}),
-    "grand-central": ("crowd/grand_central_annotations.tar.xz", "0*.txt", np.loadtxt, {}),
-    "hapt": ("wearables/hapt_rawdata_acc.tar.bz2", "acc_*.txt", np.loadtxt, {}),
-    "motionsense": ("wearables/motionsense_moving_acc.tar.bz2", "sub_*.csv", pd.read_csv, {}),
-    "ucf101": ("video/ucf101_8_classes.tar.gz", "v_*", decoded, {}),
-    "coco": ("outlines/coco_100_images.tar.gz", "*.jpg", picture, {}),
+    "nba-clips": ("sports/nba_score_clips.tar.bz2", "*_*.txt", words),
+    "grand-central": ("crowd/grand_central_annotations.tar.xz", "0*.txt", np.loadtxt),
+    "hapt": ("wearables/hapt_rawdata_acc.tar.bz2", "acc_*.txt", np.loadtxt),
+    "motionsense": ("wearables/motionsense_moving_acc.tar.bz2", "sub_*.csv", pd.read_csv),
+    "ucf101": ("video/ucf101_8_classes.tar.gz", "v_*", decoded),
+    "coco": ("outlines/coco_100_images.tar.gz", "*.jpg", picture),
 }
 
 
 def by_kloppy(format, folder):
     """Only kloppy's own loading, of the same matches."""
-    module, calls = import_module(f"footfall.data.readers.{format.replace('-', '_')}"), []
+    module, calls = plugins.load("data.readers", format, "format"), []
     real = module.read_matches
 
     def noting(files, source, load, *rest, **more):
@@ -79,17 +78,15 @@ def by_kloppy(format, folder):
     return lambda: [call() for call in calls]
 
 
-def compare(format, small, large, bulk, parse, options):
+def compare(format, small, large, bulk, parse):
     files = sorted(large.rglob(bulk))
     plain = (lambda: deque(map(parse, files), 0)) if parse else by_kloppy(format, large)
-    tenth, whole, floor = race(
-        *(partial(read, format, f, **options) for f in (small, large)), plain, rounds=1
-    )
+    tenth, whole, floor = race(partial(read, format, small), partial(read, format, large), plain, rounds=1)
     detail = f"{whole:.2f} s; {whole / tenth:.1f}x a tenth of the files"
     report(f"reading {format}, against parsing alone", f"{whole / floor:.1f}x", detail)
 
 
-for format, (sample, bulk, *rest) in (COPIED | THINNED).items() if REAL.exists() else ():
+for format, (sample, bulk, parse) in (COPIED | THINNED).items() if REAL.exists() else ():
     with tempfile.TemporaryDirectory() as scratch:
         small, large = Path(scratch, "small"), Path(scratch, "large")
         if format in COPIED:
@@ -103,4 +100,4 @@ for format, (sample, bulk, *rest) in (COPIED | THINNED).items() if REAL.exists()
             for number, file in enumerate(sorted(shutil.copytree(large, small).rglob(bulk))):
                 if number % 10:
                     file.unlink()
-        compare(format, small, large, bulk, *rest)
+        compare(format, small, large, bulk, parse)

@@ -103,10 +103,8 @@ def test_raw_files_are_answered_together_as_they_are_apart(name):
     trial, _ = trained(name)
     source, folder = simulation(trial.network.config.simulation)
     question = asked(source.format, folder, **source.model_dump(exclude={"format", "paths"})).question()
-    model, key = (
-        StoredModel(trial.network, trial.network.task, {}),
-        question.filter(["recording", "clip", "name"]).columns[0],
-    )
+    model = StoredModel(trial.network, trial.network.task, {})
+    key = question.filter(["recording", "clip", "name"]).columns[0]
     parts = [rows.head(1500) for _, rows in islice(question.groupby(key, observed=True), 3)]
     together, apart = model.predict(pd.concat(parts)), pd.concat(map(model.predict, parts), ignore_index=True)
     assert set(together[key]) == {rows[key].iloc[0] for rows in parts}

@@ -23,7 +23,7 @@ def start(workspace, *arguments, program=(PROGRAM,), env=None, **options):
 
 def finish(process, status=0):
     """The JSON document, or the message of a command that was meant to fail."""
-    output, errors = process.communicate(timeout=600)
+    output, errors = process.communicate(timeout=400)
     assert process.returncode == status, errors
     assert "Traceback" not in errors
     document = json.loads(output)

@@ -57,6 +57,5 @@ class SocialLSTMConfig(Config):
     batch_size: PositiveInt = 16  # scenes
     learning_rate: PositiveFloat = 6e-3
     average: float = Field(0.99, ge=0, lt=1)
-    tolerance: NonNegativeFloat = (
-        0.01  # metres. The hypotheses go on improving after the best path has settled.
-    )
+    # Metres. The hypotheses go on improving after the best path has settled.
+    tolerance: NonNegativeFloat = 0.01

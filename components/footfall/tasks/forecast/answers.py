@@ -6,7 +6,7 @@ import torch
 
 from footfall.data.kinds.tracks.data import SPRINT, Tracks
 from footfall.data.kinds.tracks.given import checked
-from footfall.data.kinds.tracks.resampling import LONGEST_BRIDGE, resample
+from footfall.data.kinds.tracks.resampling import LONGEST_BRIDGE, recording_starts, resample
 from footfall.errors import DataError
 from footfall.tasks import Predict, Tensors, chunks
 from footfall.tasks.forecast.windows import KINDS, Windows
@@ -71,8 +71,7 @@ def _from_the_end(rows: pd.DataFrame) -> pd.DataFrame:
     """With `time` counted from the `end` of each recording, so that the last observation falls on a step."""
     planned = rows["planned"].isin([True]).to_numpy() if "planned" in rows else np.zeros(len(rows), bool)
     time, recording = rows["time"].to_numpy(), rows["recording"].cat.codes.to_numpy()
-    starts = np.flatnonzero(np.diff(recording, prepend=-1))
-    end = np.fmax.reduceat(np.where(planned, np.nan, time), starts)[recording]
+    end = np.fmax.reduceat(np.where(planned, np.nan, time), recording_starts(rows))[recording]
     if not (time > end)[planned].all():
         raise DataError("Planned rows must come after the last observed one.")
     return rows.assign(planned=planned, end=end, time=time - end)
