@@ -51,7 +51,7 @@ def ask(workspace, name, simulation, imports):
     import mlflow
 
     source = plugins.load("simulations", simulation, "simulation").write(folder := workspace.root / name, 50)
-    question = asked(source.format, folder, **source.model_dump(exclude={"format", "paths"})).question()
+    question = asked(source.format, folder, **source.model_dump(exclude={"format", "paths"})).table
     model, few = mlflow.pyfunc.load_model(f"models:/{name}@champion"), tenth(question)
     with (
         running(workspace, "serve", name, "--port", 0, until="http") as (_, line),

@@ -5,6 +5,7 @@ import uuid
 import pytest
 
 from footfall import environment
+from footfall.data import ingestion
 
 environment.prepare()
 os.environ["OMP_NUM_THREADS"] = "1"  # The suite runs a worker a core.
@@ -59,10 +60,9 @@ def registry(served):
 @pytest.fixture(scope="session")
 def crowd(served):
     """The simulated crowd, ingested once."""
-    from footfall.data import versions
     from footfall.simulations import crowd
 
-    return versions.add(served, "crowd", crowd.write(served.root / "crowd"))
+    return ingestion.add(served, "crowd", crowd.write(served.root / "crowd"))
 
 
 @pytest.fixture
@@ -80,3 +80,10 @@ def dataset(served, crowd):
     yield name
     with params.editing(served) as document:
         del document["datasets"][name]
+
+
+@pytest.fixture
+def contest(served, registry, crowd, dataset, tmp_path):
+    from support.contests import Contest, crowd_data
+
+    return Contest(registry, crowd_data(served, crowd.address), f"{dataset}-forecast", tmp_path)

@@ -58,11 +58,3 @@ def _parsed(text: str, where: str, key: str | None = None) -> Cluster | None:
     if settings and not all(map(find_spec, ("psycopg", "dvc_s3", "boto3"))):
         raise UsageError("A cluster needs more libraries. In Footfall's clone, run: pip install '.[cluster]'")
     return Cluster.parse(settings, where) if settings else None
-
-
-def password() -> str:
-    if len(secret := os.environ.get("FOOTFALL_PASSWORD", "")) < 12:
-        raise UsageError(
-            "Set FOOTFALL_PASSWORD to the password of the cluster's servers: 12 characters or more."
-        )
-    return secret

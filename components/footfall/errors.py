@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 FULL_DISK = "The disk is full. Nothing was lost: free some space and try again."
+NO_MEMORY = "There is not enough memory. Try less data at once, or smaller settings."
 
 
 class FootfallError(Exception):
@@ -23,6 +24,20 @@ class UsageError(FootfallError):
     exit_status = 2
 
 
+class BrokenModel(FootfallError):
+    """A stored model cannot be loaded, or no longer gives its stored answer."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """On a CPU, torch says so only in the words of a RuntimeError."""
+    words = ("can't allocate memory", "bad_alloc", "size calculation overflowed")
+    return (
+        isinstance(error, MemoryError)
+        or type(error).__name__ == "OutOfMemoryError"
+        or (isinstance(error, RuntimeError) and any(word in str(error) for word in words))
+    )
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Turn the system's refusals, such as a full disk or a forbidden file, into sentences."""
@@ -33,4 +48,8 @@ def explained() -> Iterator[None]:
             raise FootfallError(FULL_DISK) from error
         if error.filename:
             raise FootfallError(f"{error.filename}: {error.strerror}.") from error
+        raise
+    except (MemoryError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise FootfallError(NO_MEMORY) from error
         raise

@@ -118,6 +118,10 @@ def editing(workspace: Workspace) -> Iterator[Any]:
 def add_job(workspace: Workspace, job: Job) -> None:
     """Add a nightly job, unless the night has it already."""
     with editing(workspace) as document:
+        if job.dataset not in document["datasets"]:
+            raise UsageError(
+                f"The dataset {job.dataset} has been removed, so the job was not added to the night."
+            )
         if job.key() not in (known.key() for known in load(workspace).nightly.jobs):
             document["nightly"]["jobs"].append(job.model_dump(exclude_defaults=True))
 

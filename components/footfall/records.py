@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from footfall.errors import UsageError
+
+LARGEST = 10**9
 
 
 def short_hash(value: Any) -> str:
@@ -38,3 +40,14 @@ class Record(BaseModel):
                     problem += f", not {found['input']!r}"
                 problems.append(f"{key}: {problem}" if key else problem)
             raise UsageError(f"{where}: {'; '.join(problems)}.") from None
+
+
+class BoundedRecord(Record):
+    """Settings whose numbers become sizes and factors, which must not overflow."""
+
+    @model_validator(mode="after")
+    def _within_reason(self) -> Self:
+        for name, value in self:
+            if name not in ("seed", "budget") and isinstance(value, int | float) and abs(value) > LARGEST:
+                raise ValueError(f"{name} may be at most {LARGEST:,}")
+        return self

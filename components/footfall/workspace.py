@@ -21,6 +21,12 @@ LEAST_FREE = 8 * 2**20  # bytes
 VARIABLE = "FOOTFALL_WORKSPACE"
 
 
+def _from(folder: Path, path: Path | str) -> Path:
+    """A leading ~ is a home folder, unless something here has that name."""
+    literal = Path(path).parts[:1] != ("~",) and folder.joinpath(*Path(path).parts[:1]).exists()
+    return folder / (path if literal else os.path.expanduser(path))  # noqa: PTH111  (It never raises.)
+
+
 @dataclass(frozen=True)
 class Workspace:
     """Nothing stored here names `root`, so the folder can be moved."""
@@ -29,7 +35,7 @@ class Workspace:
 
     @classmethod
     def at(cls, folder: Path | None = None) -> Self:
-        return cls(Path(folder or os.environ.get(VARIABLE) or ".").expanduser().resolve())
+        return cls(_from(Path(), folder or os.environ.get(VARIABLE) or ".").resolve())
 
     @classmethod
     def find(cls, folder: Path | None = None) -> Self:
@@ -58,6 +64,10 @@ class Workspace:
             if not path.exists():
                 write_text(path, text)
 
+    def path(self, given: Path | str) -> Path:
+        """A path as params.yaml or a form has it: absolute, from a home folder, or from the workspace."""
+        return _from(self.root, given)
+
     @property
     def params(self) -> Path:
         return self.root / "params.yaml"
@@ -73,6 +83,8 @@ class Workspace:
         if not (folder / ".gitignore").exists():
             folder.mkdir(mode=0o700, exist_ok=True)
             write_text(folder / ".gitignore", "*\n")
+        if folder.stat().st_mode & 0o077:  # A copy or an archive may have opened it.
+            folder.chmod(0o700)
         return folder
 
     @property

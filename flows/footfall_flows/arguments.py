@@ -87,6 +87,7 @@ def parser() -> argparse.ArgumentParser:
         help="draw it; default: a .png beside --out",
     )
     add("--set", dest="settings", **REPEATED, metavar="KEY=VALUE", help="what to ask, such as samples=5")
+    add("--overwrite", action="store_true", help="replace files that are not earlier answers")
     reading_options(add)
     add = champion_command("serve", "answer over HTTP, following promotions and rollbacks", "answers")
     add("--port", type=int, help="default: 8000, or any free one")
@@ -94,6 +95,12 @@ def parser() -> argparse.ArgumentParser:
     add = command("up", "up:up", "start both UIs, the deployments and the schedule")
     add("--prefect-port", type=int, metavar="PORT")
     add("--mlflow-port", type=int, metavar="PORT")
+    command("login", "up:login", "print fresh links that sign a browser in to both UIs")
+    command(
+        "env",
+        "up:env",
+        "print the variables that MLflow's and Prefect's clients need; use eval \"$(footfall env)\"",
+    )
     add = command("worker", "worker:worker", "take a cluster's jobs on this machine")
     add("--queue", choices=["cpu", "gpu"], default="cpu", help="default: cpu")
     add("--limit", type=count, metavar="N", help="jobs at once; default: one, or one a GPU")

@@ -4,9 +4,10 @@ import json
 import os
 import secrets
 import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import httpx
@@ -39,6 +40,12 @@ def site(tmp_path_factory):
         head = releases.unpacked(releases.ARCHIVES[-1], folder / "head")
         with params.editing(head) as document:
             document["cluster"] = settings
+        with closing(sqlite3.connect(head.state / "mlflow/mlflow.db")) as local, local:
+            # An event on a holdout of 500 groups, which is more than a tag in PostgreSQL can hold.
+            local.execute(
+                "UPDATE registered_model_tags SET value = json_set(value, '$.holdout', json(?))",
+                [json.dumps(["0123abcd"] * 500)],
+            )
 
         def launched(workspace, *command, until, **more):
             process = start(workspace, *command, env=env | more, stdout=subprocess.DEVNULL)
@@ -77,6 +84,9 @@ def test_both_servers_ask_for_the_password(site):
 def test_the_champions_of_before_came_along(site):
     champions = footfall(site.head, "status", env=site.env)["champions"]
     assert {champion["name"] for champion in champions} == set(releases.expected(site.head))
+    assert not any(champion["problem"] for champion in champions)
+    events = footfall(site.head, "history", "shapes-outline", env=site.env)["events"]
+    assert [event["action"] for event in events] == releases.expected(site.head)["shapes-outline"]["actions"]
 
 
 def test_a_night_spreads_and_a_killed_workers_job_ends_on_the_other(site, request):

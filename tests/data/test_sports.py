@@ -6,7 +6,7 @@ import py7zr
 import pytest
 
 from footfall import params
-from footfall.data import versions
+from footfall.data import ingestion
 from footfall.data.source import Source
 from footfall.errors import DataError
 from footfall.simulations import basketball
@@ -58,9 +58,9 @@ def test_overlapping_events_count_once_and_nothing_ordinary_is_dropped(tmp_path)
 def test_one_game_is_split_by_time_and_stays_so(workspace, tmp_path):
     (folder := tmp_path / "games").mkdir()
     game(folder / "a.json", [range(400)])
-    version = versions.add(workspace, "games", Source(format="sportvu", paths=[str(folder)]))
+    version = ingestion.add(workspace, "games", Source(format="sportvu", paths=[str(folder)]))
     assert params.load(workspace).source("games").split_by == "time"
-    assert versions.fresh(workspace, "games") == version
+    assert ingestion.fresh(workspace, "games") == version
 
 
 def test_many_games_are_split_by_game_with_one_direction_of_play():

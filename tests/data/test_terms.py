@@ -11,6 +11,7 @@ from footfall.data import terms
 from footfall.data.readers import _tables
 from footfall.errors import DataError
 from footfall.pipeline import exports
+from footfall.workspace import Workspace
 from support.inputs import asked, read, simulation
 
 SECONDS = np.arange(30) * 0.04
@@ -33,9 +34,13 @@ def test_what_was_read_can_be_written_as_it_was(tmp_path, column, times, options
     own = pd.DataFrame({"id": 7, column: times, "x": 100 + np.arange(30.0), "y": 55.5})
     own.to_csv(tmp_path / "now.csv", index=False)
     tracks = asked("tracks", tmp_path / "now.csv", **options)
-    np.testing.assert_allclose(tracks.question()["time"].diff()[1:], 0.04, atol=1e-6)
-    again = terms.restated(tracks.question(), tracks.terms).drop(columns="recording")
-    exports.write(again.rename(columns={"time": column}), tmp_path / "again.csv")
+    np.testing.assert_allclose(tracks.table["time"].diff()[1:], 0.04, atol=1e-6)
+    again = terms.restated(tracks.table, tracks.terms).drop(columns="recording")
+    exports.write(
+        again.rename(columns={"time": column}),
+        tmp_path / "again.csv",
+        exports.Destination(Workspace(tmp_path), overwrite=False),
+    )
     pd.testing.assert_frame_equal(
         pd.read_csv(tmp_path / "again.csv"), pd.read_csv(tmp_path / "now.csv"), atol=1e-6, rtol=0
     )
@@ -48,16 +53,20 @@ def test_a_court_that_was_turned_is_turned_back(tmp_path):
     for rows in (own, own.assign(x=94 - own["x"], y=50 - own["y"])):
         rows.to_csv(file, sep=" ", header=False, index=False)
         tracks = asked("nba-clips", file)
-        again = terms.restated(tracks.question(), tracks.terms).merge(rows, on=["id", "time"])
+        again = terms.restated(tracks.table, tracks.terms).merge(rows, on=["id", "time"])
         assert len(again) == len(rows)
         np.testing.assert_allclose(again[["x_x", "y_x"]], again[["x_y", "y_y"]], atol=1e-5)
-        sides.append(tracks.question()[["x", "y"]])
+        sides.append(tracks.table[["x", "y"]])
     np.testing.assert_allclose(*sides, atol=1e-5)
 
 
 def test_a_spreadsheet_runs_nothing_in_an_answer(tmp_path):
     names = ["=1+1", "@SUM(A1)", " +x", "-2+3", "-2", "Zoë"]
-    exports.write(pd.DataFrame({"id": names, "x": -1.5}), tmp_path / "out.csv")
+    exports.write(
+        pd.DataFrame({"id": names, "x": -1.5}),
+        tmp_path / "out.csv",
+        exports.Destination(Workspace(tmp_path), overwrite=False),
+    )
     written = pd.read_csv(tmp_path / "out.csv")
     assert list(written["id"]) == ["'=1+1", "'@SUM(A1)", "' +x", "'-2+3", "-2", "Zoë"]
     assert (written["x"] == -1.5).all()

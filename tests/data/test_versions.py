@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from footfall import params
-from footfall.data import kinds, versions
+from footfall.data import ingestion, kinds, snapshots, versions
 from footfall.data.findings import BrokenContract
 from footfall.errors import DataError
 from footfall.simulations import crowd
@@ -38,12 +38,12 @@ def test_versions_outlive_bad_data_gc_a_lost_cache_and_a_move(workspace, tmp_pat
 
     crowd.save(folder / "tuesday.txt", crowd.simulate(130, seed=1) * [1, 1, 50, 50])
     with pytest.raises(BrokenContract, match=r"(?s)pixels.*recording tuesday"):
-        versions.validate(workspace, "hall")
+        ingestion.update(workspace, "hall")
     assert versions.current(workspace, "hall").hash == first["hash"]
 
     crowd.save(folder / "tuesday.txt", crowd.simulate(130, seed=1))
     dvc(workspace, "repro")  # by hand
-    second = versions.validate(workspace, "hall")
+    second = ingestion.update(workspace, "hall")
     assert second.groups == 12
     assert f"{second.address}.dir" in (workspace.root / "dvc.lock").read_text()
 
@@ -54,20 +54,20 @@ def test_versions_outlive_bad_data_gc_a_lost_cache_and_a_move(workspace, tmp_pat
     moved = Workspace(workspace.root.rename(tmp_path / "moved"))
     shutil.rmtree(moved.versions("hall") / first["address"])
     dvc(moved, "fetch")
-    assert kinds.load(versions.snapshot(moved, "hall", first["address"])).hash() == first["hash"]
+    assert kinds.load(snapshots.snapshot(moved, "hall", first["address"])).hash() == first["hash"]
     assert [v["hash"] for v in footfall(moved, "data", "list")["datasets"][0]["versions"]] == [
         first["hash"],
         second.hash,
     ]
 
     shutil.rmtree(moved.versions("hall") / second.address)
-    damaged = versions.snapshot(moved, "hall", second.address) / "tracks.parquet"  # a link into the cache
+    damaged = snapshots.snapshot(moved, "hall", second.address) / "tracks.parquet"  # a link into the cache
     damaged.chmod(0o644)
     damaged.write_bytes(b"rot")
     with pytest.raises(DataError, match="damaged"):
-        versions.snapshot(moved, "hall", second.address)
-    assert versions.validate(moved, "hall").address == second.address
-    assert kinds.load(versions.snapshot(moved, "hall", second.address)).hash() == second.hash
+        snapshots.snapshot(moved, "hall", second.address)
+    assert ingestion.update(moved, "hall").address == second.address
+    assert kinds.load(snapshots.snapshot(moved, "hall", second.address)).hash() == second.hash
 
 
 def test_a_failed_add_changes_nothing(workspace, tmp_path):

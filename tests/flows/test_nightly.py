@@ -3,7 +3,7 @@ import json
 import pytest
 
 from footfall import params
-from footfall.data import versions
+from footfall.data import ingestion
 from footfall.jobs import Job
 from footfall.simulations import crowd
 from support.commands import footfall
@@ -29,7 +29,7 @@ def night(served):
 
 
 def test_nights_retrain_what_changed_and_survive_what_is_broken(served, night, tmp_path, monkeypatch):
-    versions.add(served, "square", crowd.write(tmp_path / "square"))
+    ingestion.add(served, "square", crowd.write(tmp_path / "square"))
     settings = [f"--set={pair}" for pair in WELL]
     assert (
         footfall(served, "run", "social-lstm", "--dataset", "square", "--nightly", *settings)["version"] == 1

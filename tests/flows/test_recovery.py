@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from footfall import params
-from footfall.data import versions
+from footfall.data import snapshots, versions
 from footfall.jobs import Job
 from footfall.registry import history, packaging
 from footfall.simulations import crowd
@@ -34,8 +34,7 @@ def test_sigkill_in_training_registration_and_promotion(served, registry, datase
     ]:
         killed = start(served, function, word, *command(dataset), program=KILLED)
         assert killed.wait(300) == -signal.SIGKILL, killed.stderr.read()
-        with packaging.fetched(registry, name, registry.champion(name)):
-            pass
+        packaging.load(registry, name, registry.champion(name))
 
     outcome = run(dataset, WELL)
     assert (outcome.decision, outcome.version, registry.champion(name)) == ("unchanged", 2, 2)
@@ -50,13 +49,11 @@ def test_sigkill_in_training_registration_and_promotion(served, registry, datase
 
     assert mlflow.get_run(outcome.run).data.metrics["resumed_at_step"] == 1
     unbroken = Trial.prepare(
-        Job.typed("social-lstm", dataset, WELL).config(), {}, versions.load(served, dataset, crowd.address)
+        Job.typed("social-lstm", dataset, WELL).config(), {}, snapshots.load(served, dataset, crowd.address)
     )
     unbroken.fit()
-    with packaging.fetched(registry, name, 2) as resumed:
-        torch.testing.assert_close(
-            resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0
-        )
+    resumed = packaging.load(registry, name, 2)
+    torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0)
 
 
 def test_sigkill_in_ingest_and_then_two_flows_at_once(served, dataset, crowd, tmp_path):
@@ -69,7 +66,7 @@ def test_sigkill_in_ingest_and_then_two_flows_at_once(served, dataset, crowd, tm
     killed.wait()
     eventually(lambda: not [p for p in processes(served) if dataset in " ".join(p.cmdline())])
     assert versions.current(served, dataset).hash == crowd.hash
-    assert versions.load(served, dataset, crowd.address).hash() == crowd.hash
+    assert snapshots.load(served, dataset, crowd.address).hash() == crowd.hash
 
     script = f"from footfall_flows.flows.ingest import *; print(ingest_flow({dataset!r}).model_dump_json())"
     other = start(served, program=(sys.executable, "-c", script))
@@ -89,4 +86,4 @@ def test_a_full_disk_fails_cleanly(served, dataset, crowd, tmp_path):
     assert "disk is full" in footfall(served, *command(dataset), status=1, preexec_fn=full)
     add_recording(served, dataset, tmp_path)
     assert "disk is full" in footfall(served, "data", "add", dataset, status=1, preexec_fn=full)
-    assert versions.load(served, dataset, versions.current(served, dataset).address).hash() == crowd.hash
+    assert snapshots.load(served, dataset, versions.current(served, dataset).address).hash() == crowd.hash

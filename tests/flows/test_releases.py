@@ -6,16 +6,19 @@ import os
 import shutil
 from unittest import mock
 
+import numpy as np
 import pandas as pd
 import pytest
 from starlette.testclient import TestClient
 
 from footfall import params
-from footfall.data import versions
+from footfall.data import snapshots, versions
+from footfall.data.pictures import encode
 from footfall.errors import DataError, UsageError
 from footfall.pipeline import predictions
 from footfall.registry import history, packaging
 from footfall_flows.servers import scoring, stack
+from footfall_flows.servers.champion import ChampionFollower
 from support import releases
 from support.inputs import simulation, walk
 
@@ -38,7 +41,7 @@ def test_its_data_history_and_answers_are_whole(old):
     kinds = set()
     for dataset in params.load(workspace).datasets:
         version = versions.current(workspace, dataset)
-        assert versions.load(workspace, dataset, version.address).hash() == version.hash
+        assert snapshots.load(workspace, dataset, version.address).hash() == version.hash
         kinds.add(version.kind)
     assert kinds >= {"tracks", "signals", "clips", "outlines"}
     for name, expected in releases.expected(workspace).items():
@@ -46,8 +49,8 @@ def test_its_data_history_and_answers_are_whole(old):
         assert [event.action for event in history.read(old, name).events] == expected["actions"]
         for entry in old.versions(name):
             stem = workspace.root / f"expected/{name}-{entry.version}"
-            with packaging.fetched(old, name, entry.version) as model:
-                answer = model.predict(pd.read_parquet(f"{stem}-question.parquet"))
+            model = packaging.load(old, name, entry.version)
+            answer = model.predict(pd.read_parquet(f"{stem}-question.parquet"))
             pd.testing.assert_frame_equal(
                 answer, pd.read_parquet(f"{stem}.parquet"), check_dtype=False, atol=1e-3
             )
@@ -102,8 +105,8 @@ def test_another_format_of_the_kind_gives_the_same_answer(old, tmp_path):
     predictions.predict(
         old, "crowd-forecast", [tmp_path / "now.parquet"], tmp_path / "out.json", options=options, settings={}
     )
-    with packaging.fetched(old, "crowd-forecast", 1) as model:
-        expected = model.predict(TRACKS)
+    model = packaging.load(old, "crowd-forecast", 1)
+    expected = model.predict(TRACKS)
     written = pd.DataFrame(json.loads((tmp_path / "out.json").read_bytes()))
     pd.testing.assert_frame_equal(
         written, expected.assign(x=expected["x"] * 100, y=expected["y"] * 100), atol=1e-3
@@ -128,7 +131,7 @@ def test_answers_never_land_among_data(old, tmp_path):
 
 @pytest.fixture(scope="module")
 def server(old):
-    with TestClient(scoring.app(scoring.Scorer(old, "crowd-forecast"))) as client:
+    with TestClient(scoring.app(ChampionFollower(old, "crowd-forecast"))) as client:
         yield client
 
 
@@ -164,3 +167,40 @@ def test_a_malformed_request_gets_its_reason(server, body, reason):
     response = server.post("/invocations", content=body, headers={"Content-Type": "application/json"})
     assert response.status_code == 400
     assert reason in response.json()["message"]
+
+
+def test_an_answer_replaces_only_an_earlier_answer(old, tmp_path):
+    def predict(**options):
+        file = first("crowd", "*.txt")
+        predictions.predict(
+            old, "crowd-forecast", [file], tmp_path / "a.csv", options={}, settings={}, **options
+        )
+
+    predict()
+    predict()
+    for name, options in {"a.png": {"plot": tmp_path / "a.png"}, "a.csv": {}}.items():
+        (tmp_path / name).write_text("Mine.")
+        with pytest.raises(UsageError, match=f"{name} exists"):
+            predict(**options)
+        assert (tmp_path / name).read_text() == "Mine."
+    predict(overwrite=True)
+    assert "id,time,x,y" in (tmp_path / "a.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "shades", "more", "message"),
+    [
+        ("motion-action", [0] * 12, {}, "neither black nor white"),
+        ("motion-action", [90], {}, "stills"),
+        ("motion-action", [90] * 12, {}, "repeat one picture"),
+        ("motion-frames", [255] * 12, {}, "neither black nor white"),
+        ("shapes-outline", [90], {"left": 0.1, "top": 0.1, "right": 0.6, "bottom": 0.7}, "normalised"),
+        ("shapes-outline", [0], {"left": 4, "top": 4, "right": 20, "bottom": 20}, "blank"),
+    ],
+)
+def test_pictures_that_could_not_be_trained_on_are_refused(old, name, shades, more, message):
+    table = pd.DataFrame(
+        {"picture": [encode(np.full((32, 32), shade, np.uint8)) for shade in shades], **more}
+    )
+    with pytest.raises(DataError, match=message):
+        packaging.load(old, name, 1).predict(table)

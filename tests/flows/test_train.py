@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from footfall import sources
-from footfall.data import versions
+from footfall.data import ingestion
 from footfall.data.source import Source
 from footfall.jobs import Job
 from support.commands import footfall
@@ -85,7 +85,7 @@ def test_the_stored_model_runs_where_footfall_cannot_be_imported(dataset, tmp_pa
 
 
 def test_on_real_data_better_wins_worse_is_kept_out_and_rollback_restores(served):
-    versions.add(served, "ethucy", Source(format="ethucy", paths=[str(real("pedestrians/ethucy"))]))
+    ingestion.add(served, "ethucy", Source(format="ethucy", paths=[str(real("pedestrians/ethucy"))]))
     assert "does not beat constant velocity" in run("ethucy", [*BARELY, "learning_rate=0.003"]).reason
     footfall(served, "promote", "ethucy-forecast", "1", "--reason", "Better than none.")
     first = champion_answer("ethucy-forecast")

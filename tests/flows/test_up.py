@@ -1,25 +1,28 @@
 """`footfall up`, from start to Ctrl-C. These tests share one workspace, and build on each other in order."""
 
 import os
+import re
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
 import psutil
 import pytest
 
-from footfall import params
+from footfall import credentials, params
 from footfall.registry import packaging
 from footfall.registry.client import Registry
 from footfall.simulations import crowd
 from footfall.workspace import Workspace
-from footfall_flows.servers.links import Links, password
-from support.commands import eventually, footfall, processes, start
+from footfall_flows.servers.links import Links
+from support.commands import PROGRAM, eventually, footfall, processes, start
 from support.jobs import BARELY, QUICK, WELL, flow_runs, prefect
 
 pytestmark = pytest.mark.xdist_group("up")
@@ -98,7 +101,7 @@ def up(tmp_path_factory):
 def test_it_says_where_to_go_and_runs_only_once_beside_another_workspace(up, served):
     assert up.links.prefect in up.greeting
     assert up.links.mlflow in up.greeting
-    assert str(up.workspace.state / "password") in up.greeting
+    assert credentials.password(up.workspace) not in up.greeting
     assert "already up" in footfall(up.workspace, "up", status=1)
     assert footfall(up.workspace, "status")["servers"] == {
         "prefect": up.links.prefect,
@@ -120,12 +123,39 @@ def test_only_the_owner_on_this_machine_gets_in(up):
         c.laddr.ip for p in processes(up.workspace) for c in p.net_connections() if c.status == "LISTEN"
     }
     assert listening == {"127.0.0.1"}
-    flows, auth = f"{up.links.prefect}/api/flows/filter", tuple(password(up.workspace).split(":"))
+    flows, auth = (
+        f"{up.links.prefect}/api/flows/filter",
+        (credentials.USER, credentials.password(up.workspace)),
+    )
     assert httpx.post(flows).status_code == 401
+    for method, path in [
+        ("GET", "api/2.0/mlflow-artifacts/artifacts"),
+        ("PUT", "api/2.0/mlflow-artifacts/artifacts/code/mine.py"),
+        ("POST", "ajax-api/2.0/mlflow/registered-models/alias"),
+        ("POST", "graphql"),
+    ]:
+        assert httpx.request(method, f"{up.links.mlflow}/{path}").status_code == 401
+    assert httpx.post(f"{up.links.mlflow}/sign-in", content="a guess").status_code == 403
     for address in (flows, f"{up.links.mlflow}/api/2.0/mlflow/runs/search"):
         assert httpx.post(address, json={}, auth=auth).is_success
         for headers in ({"Origin": "http://localhost:8888"}, {"Origin": "null"}, {"Host": "rebound.example"}):
             assert httpx.post(address, json={}, auth=auth, headers=headers).status_code == 403
+
+
+def test_one_line_sets_up_a_programs_environment(up):
+    script = 'eval "$("$0" env)" && "$1" -c "import mlflow; print(mlflow.search_experiments()[-1].name)"'
+    clean = {"FOOTFALL_WORKSPACE": str(up.workspace.root), "PATH": os.defpath}
+    done = subprocess.run(
+        ["bash", "-c", script, PROGRAM, sys.executable], env=clean, capture_output=True, text=True
+    )
+    assert done.stdout == "Default\n", done.stderr
+
+
+def test_a_sign_in_link_expires(up):
+    address, _, token = footfall(up.workspace, "login")["mlflow"].partition("#")
+    assert httpx.post(address, content=token).json()["password"] == credentials.password(up.workspace)
+    os.utime(max((up.workspace.state / "sign-in").iterdir(), key=os.path.getmtime), (0, 0))
+    assert httpx.post(address, content=token).status_code == 403
 
 
 def test_a_run_from_the_form_shows_its_verdict_and_compares_in_mlflow(up, tmp_path):
@@ -136,18 +166,15 @@ def test_a_run_from_the_form_shows_its_verdict_and_compares_in_mlflow(up, tmp_pa
     assert (
         up.ended(up.trigger("train", model="social-lstm", dataset="square", settings=BARELY)) == "Completed"
     )
-    outside = []
+    requested = []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        # Playwright's own routing would cancel the HTTP sign-in.
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[offline]).new_page()
         page.set_default_timeout(45_000)
         expect.set_options(timeout=45_000)
-        page.route(
-            lambda url: "//127.0.0.1:" not in url,
-            lambda route: (outside.append(route.request.url), route.abort()),
-        )
-        page.goto(f"{up.links.prefect}/deployments")
-        page.locator("input[type=password]").fill(password(up.workspace))
-        page.keyboard.press("Enter")
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(re.search(r"Prefect +(\S+)", up.greeting)[1])
         page.get_by_role("link", name="nightly", exact=True).first.wait_for()
         page.goto(f"{up.links.prefect}/deployments/deployment/{up.deployments()['train']['id']}/run")
         for field, choice in {"Model": "social-lstm", "Dataset": "square"}.items():
@@ -173,7 +200,7 @@ def test_a_run_from_the_form_shows_its_verdict_and_compares_in_mlflow(up, tmp_pa
         page.get_by_role("button", name="Compare").click()
         expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible()
         expect(page.get_by_role("link", name="ade", exact=True).first).to_be_attached()
-    assert outside == []
+    assert {urlsplit(url).hostname for url in requested if url.startswith("http")} == {"127.0.0.1"}
 
 
 def test_the_sweep_and_predict_deployments_run(up):
@@ -225,8 +252,7 @@ def test_after_sigkill_of_everything_nothing_stays_running_and_missed_nights_bec
     assert up.ended(run) == "Crashed"
     eventually(lambda: not up.mlflow_runs("RUNNING"))
     assert sorted(map(up.ended, missed)) == ["Completed", "Skipped"]
-    with packaging.fetched(up.registry, "square-forecast", up.registry.champion("square-forecast")):
-        pass
+    packaging.load(up.registry, "square-forecast", up.registry.champion("square-forecast"))
 
 
 def test_the_scheduler_fires_and_follows_params(up):

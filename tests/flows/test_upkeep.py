@@ -3,11 +3,11 @@
 import pytest
 
 from footfall import params
-from footfall.data import versions
+from footfall.data import ingestion
+from footfall.errors import BrokenModel
 from footfall.jobs import Job
 from footfall.pipeline import garbage, reproduction, sweeps
 from footfall.registry import history, packaging
-from footfall.registry.stored import BrokenModel
 from footfall.simulations import crowd as simulation
 from support.commands import footfall
 from support.jobs import BARELY, QUICK, WELL, run
@@ -73,7 +73,7 @@ def test_gc_frees_what_never_reigned_and_a_warm_run_cut_short_still_reproduces(
     def grown(seed):
         simulation.save(tmp_path / "more.txt", simulation.simulate(60, seed))
         source = params.load(served).source("crowd")
-        return versions.add(
+        return ingestion.add(
             served, dataset, source.model_copy(update={"paths": [*source.paths, str(tmp_path)]})
         )
 
@@ -98,10 +98,28 @@ def test_gc_frees_what_never_reigned_and_a_warm_run_cut_short_still_reproduces(
     garbage.free(served, ours())
     assert not ours()
     assert not cache.exists()
-    with pytest.raises(BrokenModel, match="freed by gc"), packaging.fetched(registry, name, 2):
-        pass
+    with pytest.raises(BrokenModel, match="freed by gc"):
+        packaging.load(registry, name, 2)
     assert history.read(registry, name).decision(2).action == "rejected"
     for version in (1, 3):
         assert reproduction.reproduce(registry, name, version, lambda *_: None).identical
     with served.busy():
         assert "work in progress" in footfall(served, "gc", "--yes", status=1)
+
+
+def test_copies_made_in_mlflow_are_never_judged_and_keep_their_files(served, registry, dataset):
+    import mlflow
+
+    client, champion = mlflow.MlflowClient(), run(dataset, WELL)
+    name, loser, other_loser = champion.name, run(dataset, BARELY), run(dataset, [*BARELY, "seed=1"])
+    client.copy_model_version(f"models:/{name}/1", name)
+    client.copy_model_version(f"models:/{name}/{loser.version}", f"{dataset}-staging")
+    client.create_model_version(f"{dataset}-staging", f"runs:/{other_loser.run}/model", other_loser.run)
+    before = client.get_run(champion.run).data.tags
+
+    again = run(dataset, WELL)
+    assert (again.decision, again.version) == ("unchanged", 1)
+    assert client.get_run(champion.run).data.tags == before
+    assert dataset not in str(footfall(served, "gc", "--keep", 0, "--yes")["items"])
+    for copy in ((name, 1), (name, 4), (f"{dataset}-staging", 1), (f"{dataset}-staging", 2)):
+        packaging.load(registry, *copy)

@@ -36,11 +36,11 @@ def test_it_trains_on_the_gpu_and_answers_alike_on_the_cpu(name, tmp_path):
     assert fit.curves[-1]["train_loss"] < fit.curves[0]["train_loss"]
     assert fit.usage["peak_memory_mb"] > 0
     on_gpu, task = score(one.network, one.test), one.network.task
-    StoredModel(one.network, task, {"groups": [], "digests": []}).save(tmp_path, task.probe(one.validation))
+    StoredModel(one.network, task, {"groups": [], "digests": []}).save(tmp_path, one.validation)
     loaded = StoredModel.load(tmp_path)
     assert next(loaded.network.parameters()).is_cpu
     assert score(loaded.network, one.test) == pytest.approx(on_gpu, rel=0.02)
-    assert len(loaded.to(torch.device(DEVICE)).predict(task.probe(one.test)))
+    assert len(loaded.to(torch.device(DEVICE)).predict(task.probe(one.test, 0)))
 
 
 @pytest.mark.parametrize("name", CAPTURABLE)

@@ -60,8 +60,8 @@ def test_it_learns_and_beats_the_baseline(name):
 def test_saved_and_loaded_it_answers_the_same(name, tmp_path):
     trial, _ = trained(name)
     model = StoredModel(trial.network, trial.network.task, {"groups": [], "digests": []})
-    model.save(tmp_path, model.task.probe(trial.validation))
-    question = model.task.probe(trial.test)
+    model.save(tmp_path, trial.validation)
+    question = model.task.probe(trial.test, 0)
     pd.testing.assert_frame_equal(
         StoredModel.load(tmp_path).predict(question), model.predict(question), check_exact=True
     )
@@ -102,7 +102,7 @@ def test_the_rest_of_the_batch_changes_no_prediction(name):
 def test_raw_files_are_answered_together_as_they_are_apart(name):
     trial, _ = trained(name)
     source, folder = simulation(trial.network.config.simulation)
-    question = asked(source.format, folder, **source.model_dump(exclude={"format", "paths"})).question()
+    question = asked(source.format, folder, **source.model_dump(exclude={"format", "paths"})).table
     model = StoredModel(trial.network, trial.network.task, {})
     key = question.filter(["recording", "clip", "name"]).columns[0]
     parts = [rows.head(1500) for _, rows in islice(question.groupby(key, observed=True), 3)]

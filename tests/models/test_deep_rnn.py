@@ -101,7 +101,7 @@ def test_one_frame_cannot_tell_a_class_that_shows_only_in_motion():
 
 def test_an_outline_goes_on_from_corrected_vertices_and_exports(tmp_path):
     network = build(models.find("cbm-polygon")(backbone="none"), Outline())
-    picture = np.zeros((90, 120, 3), np.uint8)
+    picture = np.full((90, 120, 3), 128, np.uint8)
     box = {
         "picture": encode(picture),
         "left": 20,
@@ -143,8 +143,8 @@ def test_the_backbone_caches_its_features_and_travels_with_the_model(backbone, t
         trial = Trial.prepare(models.find("cbm-action")(backbone=backbone), {}, simulated("motion"))
     except FootfallError as error:
         pytest.skip(str(error))
-    network, probe = trial.network, trial.network.task.probe(trial.test)
-    StoredModel(network, network.task, {}).save(tmp_path, probe)
+    network, probe = trial.network, trial.network.task.probe(trial.test, len(trial.test) // 2)
+    StoredModel(network, network.task, {}).save(tmp_path, trial.test)
     monkeypatch.setattr(Backbone, "fetch", None)
     answer = StoredModel.load(tmp_path).predict(probe)
     monkeypatch.setattr(Backbone, "compute", None)

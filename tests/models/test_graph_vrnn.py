@@ -92,7 +92,7 @@ def test_either_model_gives_every_metric_on_either_data(name, simulation):
 
 @pytest.mark.parametrize("name", ["graph-vrnn", "social-lstm"])
 def test_what_if_this_player_ran_there(name):
-    table = TASK.probe(examples())
+    table = TASK.probe(examples(), 0)
     end, runner = table["time"].max(), table.loc[table["team"] == "home"].iloc[4]
     table.loc[len(table)] = runner.to_dict() | {"time": end + 0.48, "x": runner["x"] + 2, "y": runner["y"]}
     answer = TASK.answer(table.assign(planned=table["time"] > end), model(name).infer).set_index("id")

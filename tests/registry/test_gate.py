@@ -34,7 +34,7 @@ BASELINE = entrant("constant velocity", np.full(GROUPS * ROWS, 2.0))
 def test_equal_models_win_at_most_one_in_twenty_months_on_one_holdout():
     random, series, fooled = np.random.default_rng(0), 150, 0
     for _ in range(series):
-        champion, past = entrant("v1", errors(random)), History([])
+        champion, past = entrant("v1", errors(random)), History()
         for night in range(30):
             attempt, sketch = past.attempt(NAMES)
             verdict = GATE.judge(entrant("v2", errors(random)), BASELINE, champion, attempt)
@@ -129,7 +129,7 @@ def test_attempts_start_again_once_half_the_holdout_is_new(size):
     def holdout(count):
         return [f"hall@{n}" for n in range(count)]
 
-    past = History([])
+    past = History()
     for count, expected in [(size, 1), (size, 2), (size * 3 // 2, 3), (size * 5 // 2, 1), (size * 3, 2)]:
         attempt, sketch = past.attempt(holdout(count))
         assert attempt == expected

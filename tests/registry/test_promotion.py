@@ -1,84 +1,18 @@
-"""Promotion against the real registry. Versions are one trained model, with its corrections scaled down."""
+"""Promotion against the real registry."""
 
-import copy
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 
 import pytest
-import torch
 
 from footfall import sources
-from footfall.data import versions
 from footfall.errors import FootfallError, UsageError
-from footfall.jobs import Fingerprint, Job
-from footfall.params import Rules
 from footfall.registry import history, packaging, promotion
-from footfall.registry.client import Provenance
-from footfall.registry.runs import Run
 from footfall.registry.stored import StoredModel
-from footfall.training.trial import Trial
-from support.jobs import WELL
+from support.contests import trained
 
 pytestmark = pytest.mark.xdist_group("promotion")
-
-
-@cache
-def trained(data, horizon):
-    trial = Trial.prepare(Job.typed("social-lstm", "crowd", WELL).config(), {"horizon": horizon}, data)
-    trial.fit()
-    return trial
-
-
-class Contest:
-    def __init__(self, registry, data, name, folder):
-        self.registry, self.data, self.name, self.folder = registry, data, name, folder
-
-    def enter(self, skill, seen=(), horizon=12):
-        """Register a version. At a skill of 0 it is constant velocity; at 1 it is the trained model."""
-        trial = trained(self.data, horizon)
-        network = copy.deepcopy(trial.network)
-        with torch.no_grad():
-            for weight in network.gaussian.parameters():
-                weight *= skill
-        lineage = {"groups": [], "digests": list(self.data.groups["digest"][list(seen)])}
-        StoredModel(network, network.task, lineage).save(
-            self.folder / "model", network.task.probe(trial.validation)
-        )
-        made = Provenance(
-            model="social-lstm",
-            dataset="crowd",
-            job="",
-            fingerprint=Fingerprint(data="", settings=str(skill), code=""),
-            address="",
-            metric="ade",
-            metrics={"ade": 1},
-            baseline={},
-        )
-        with Run.started("forecast", "entered", {}) as run:
-            return self.registry.register(
-                self.name, packaging.log(self.folder / "model", run.id), run.id, made
-            )
-
-    def challenge(self, entry):
-        return promotion.challenge(self.registry, entry, self.data, Rules())
-
-    def files(self, entry):
-        return next(self.registry.workspace.state.glob(f"mlflow/artifacts/*/{entry.run}/artifacts/model"))
-
-    def champion(self):
-        return self.registry.champion(self.name)
-
-
-@cache
-def crowd_data(served, address):
-    return versions.load(served, "crowd", address)
-
-
-@pytest.fixture
-def contest(served, registry, crowd, dataset, tmp_path):
-    return Contest(registry, crowd_data(served, crowd.address), f"{dataset}-forecast", tmp_path)
 
 
 def test_twenty_racing_promotions_leave_the_better_model(contest):
@@ -149,13 +83,13 @@ def test_each_version_runs_its_own_code_and_changed_code_is_noticed(contest, tmp
         sources.closure.cache_clear()
         new = contest.enter(1)
     sources.closure.cache_clear()
-    question = trained(contest.data, 12).network.task.probe(trained(contest.data, 12).test)
-    with packaging.fetched(contest.registry, contest.name, old.version) as first:
-        with packaging.fetched(contest.registry, contest.name, new.version) as second:
-            assert not second.predict(question).equals(first.predict(question))
-        assert first.predict(question).equals(
-            StoredModel.load(contest.files(old) / "data/model").predict(question)
-        )
+    question = trained(contest.data, 12).network.task.probe(trained(contest.data, 12).test, 0)
+    first = packaging.load(contest.registry, contest.name, old.version)
+    second = packaging.load(contest.registry, contest.name, new.version)
+    assert not second.predict(question).equals(first.predict(question))
+    assert first.predict(question).equals(
+        StoredModel.load(contest.files(old) / "data/model").predict(question)
+    )
     with pytest.raises(FootfallError, match="no longer gives the answer"):
         StoredModel.load(contest.files(new) / "data/model")
 
@@ -168,17 +102,3 @@ def test_rollback_walks_back_and_a_repeat_stays_out(contest):
     with pytest.raises(FootfallError, match="no earlier champion"):
         promotion.roll_back(contest.registry, contest.name)
     assert contest.challenge(contest.enter(1)).reason == "Kept v1: v4 repeats v3, which was rolled back."
-
-
-def test_changes_made_in_mlflow_join_the_history(contest):
-    import mlflow
-
-    contest.challenge(contest.enter(1))
-    contest.enter(0.5)
-    mlflow.MlflowClient().set_registered_model_alias(contest.name, "champion", "2")
-    assert (
-        history.read(contest.registry, contest.name).events[-1].reason
-        == "The alias was moved to v2 outside Footfall."
-    )
-    mlflow.MlflowClient().delete_model_version(contest.name, "2")
-    assert promotion.roll_back(contest.registry, contest.name).reason == "Rolled back from no champion to v1."

@@ -35,7 +35,7 @@ def read(format, *paths, **options):
 
 def asked(format, *paths, **options):
     source = Asked(format=format, paths=[str(path) for path in paths], **options)
-    return reading.read(Workspace(Path(SCRATCH.name)), source, Path(SCRATCH.name))[0]
+    return reading.read_question(Workspace(Path(SCRATCH.name)), source, Path(SCRATCH.name))
 
 
 @cache

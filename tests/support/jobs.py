@@ -16,9 +16,10 @@ def run(dataset, settings, **options):
 def prefect(workspace, path, method="POST", **body):
     import httpx
 
-    from footfall_flows.servers.links import Links, password
+    from footfall import credentials
+    from footfall_flows.servers.links import Links
 
-    user, _, secret = password(workspace).partition(":")
+    user, secret = credentials.USER, credentials.password(workspace)
     address = f"{Links.of(workspace).prefect}/api/{path}"
     for _ in range(20):  # Prefect answers 503 while SQLite is busy, and its own client tries again too.
         response = httpx.request(method, address, json=body, auth=(user, secret), timeout=60, trust_env=False)

@@ -15,6 +15,7 @@ from pathlib import Path
 import pandas as pd
 
 from footfall import environment, models, params, plugins
+from footfall.data import ingestion, snapshots
 from footfall.workspace import Workspace
 
 FOLDER = Path(__file__).parents[1] / "releases"
@@ -74,22 +75,20 @@ def _fill(workspace):
             )
             _thin(workspace.root / "sources" / dataset)
             paths = [str(Path(path).relative_to(workspace.root)) for path in source.paths]
-            versions.add(workspace, dataset, source.model_copy(update={"paths": paths}))
+            ingestion.add(workspace, dataset, source.model_copy(update={"paths": paths}))
         settings = {
             **config.demo,
             **{key: value for key, value in SMALL.items() if key in config.model_fields},
         }
         outcome = train_flow(name, dataset, [f"{key}={value}" for key, value in settings.items()])
         promotion.force(registry, outcome.name, outcome.version, "It is small, and only has to answer.")
-        data = versions.load(workspace, dataset, versions.current(workspace, dataset).address)
-        with packaging.fetched(registry, outcome.name, outcome.version) as model:
-            question = model.task.probe(Trial.prepare(config.resolve(settings), {}, data).test)
-            question.to_parquet(
-                workspace.root / f"expected/{outcome.name}-{outcome.version}-question.parquet"
-            )
-            model.predict(question).to_parquet(
-                workspace.root / f"expected/{outcome.name}-{outcome.version}.parquet"
-            )
+        data = snapshots.load(workspace, dataset, versions.current(workspace, dataset).address)
+        model = packaging.load(registry, outcome.name, outcome.version)
+        question = model.task.probe(Trial.prepare(config.resolve(settings), {}, data).test, 0)
+        question.to_parquet(workspace.root / f"expected/{outcome.name}-{outcome.version}-question.parquet")
+        model.predict(question).to_parquet(
+            workspace.root / f"expected/{outcome.name}-{outcome.version}.parquet"
+        )
         actions = [event.action for event in history.read(registry, outcome.name).events]
         found[outcome.name] = {"champion": outcome.version, "actions": actions}
     (workspace.root / "expected/models.json").write_text(json.dumps(found, indent=1))

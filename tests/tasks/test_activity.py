@@ -8,7 +8,7 @@ from footfall.errors import DataError
 from footfall.tasks.activity.answers import everywhere
 from footfall.tasks.activity.stretches import cut
 from footfall.tasks.activity.task import Activity
-from support.inputs import simulated
+from support.inputs import asked, simulated
 
 
 @pytest.fixture
@@ -54,6 +54,10 @@ def test_windows_cover_each_interval_and_stay_inside_it():
     assert windows.to_numpy().tolist() == [[0, 128], [64, 192], [128, 256], [142, 270], [300, 350]]
 
 
+def hum(samples):
+    return np.random.default_rng(0).normal(0, 0.01, samples)
+
+
 def loudness(inputs):
     """Calls a piece by the second class where its first channel is high, and points at the highest sample."""
     peak, at = inputs["signal"][..., 0].max(1)
@@ -74,7 +78,63 @@ def loudness(inputs):
 )
 def test_a_long_recording_is_answered_in_its_own_times(dense, expected):
     task = Activity(rate=50, channels=["level"], classes=["quiet", "loud"], dense=dense, length=100)
-    table = pd.DataFrame({"time": 1000 + np.arange(3000) / 50, "level": (np.arange(3000) == 1500) * 1.0})
+    table = pd.DataFrame(
+        {"time": 1000 + np.arange(3000) / 50, "level": (np.arange(3000) == 1500) + hum(3000)}
+    )
     assert task.answer(table, loudness)[["label", "start", "end"]].to_numpy().tolist() == expected
     with pytest.raises(DataError, match="Missing: level"):
         task.answer(table[["time"]], loudness)
+
+
+def signal(time):
+    return pd.DataFrame(
+        {"time": time, "acc_x": 1 + hum(len(time)), "acc_y": hum(len(time)), "acc_z": hum(len(time))}
+    )
+
+
+def accelerometer(dense):
+    return Activity(
+        rate=50, channels=["acc_x", "acc_y", "acc_z"], classes=["quiet", "loud"], dense=dense, length=100
+    )
+
+
+def steady(inputs):
+    return everywhere(torch.tensor([0.0, 1.0]).expand(len(inputs["length"]), -1), inputs["length"])
+
+
+WALK = np.arange(3000) / 50
+PAUSED = {
+    "rows are missing": signal(np.append(WALK, WALK + 1860)),
+    "a lone row lies in the gap": signal(np.concatenate([WALK, [900], WALK + 1860])),
+    "one channel is empty": signal(np.arange(96_000) / 50).assign(
+        acc_z=lambda rows: rows["acc_z"].where(~rows["time"].between(60, 1859.99))
+    ),
+}
+
+
+@pytest.mark.parametrize("dense", [True, False])
+@pytest.mark.parametrize("pause", PAUSED)
+def test_a_gap_comes_back_as_a_gap(dense, pause, tmp_path):
+    PAUSED[pause].to_csv(tmp_path / "walk.csv", index=False)
+    for table in (PAUSED[pause], asked("signals", tmp_path / "walk.csv", step=0.02).table):
+        answer = accelerometer(dense).answer(table, steady)
+        assert answer[["start", "end"]].to_numpy().tolist() == [[0, 60], [1860, 1920]]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"time": WALK * 1e3}, "rate is 0.05.*milliseconds"),
+        ({"time": WALK * 1e9}, "milliseconds"),
+        ({"time": WALK / 3600}, "5 to 5000 samples a second"),
+        ({"time": WALK * 5}, "at least half of the dataset's rate"),
+        ({"acc_x": 9.8 + hum(3000)}, "m/s²"),
+        ({"acc_y": 0.0}, "acc_y of the recording.*off or stuck"),
+        ({"acc_y": np.sin(WALK * 9).clip(-0.5, 0.5)}, "saturated"),
+        ({"acc_y": np.nan}, "without a gap"),
+        ({"time": WALK + np.arange(3000) // 10}, "needs 1 s of all channels without a gap"),
+    ],
+)
+def test_signals_that_could_not_be_trained_on_are_refused(change, message):
+    with pytest.raises(DataError, match=message):
+        accelerometer(True).answer(signal(WALK).assign(**change), steady)

@@ -92,3 +92,58 @@ def test_answers_go_onward_from_the_end_in_the_users_ids_and_times(east):
 def test_a_bad_question_is_refused_with_the_reason(change, message):
     with pytest.raises(DataError, match=message):
         TASK.answer(change(pd.DataFrame(walk(1, 8), columns=["id", "time", "x", "y"])), COAST)
+
+
+def hall(people=12, steps=8, step=0.4):
+    rows = [row for n in range(people) for row in walk(n, steps, y=n, speed=1.3, step=step)]
+    return pd.DataFrame(rows, columns=["id", "time", "x", "y"])
+
+
+def with_row(table, *row):
+    return pd.concat([table, pd.DataFrame([row], columns=table.columns)], ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (hall().eval("time = time * 1000"), "400 s apart.*milliseconds"),
+        (hall(1, 2).eval("time = time * 1000"), "400 s apart.*milliseconds"),
+        (hall(steps=1).eval("time = time + 1.8e12"), "milliseconds or nanoseconds"),
+        (hall(steps=80, step=0.04).eval("time = time * 25"), "briskest is 0.052.*frames"),
+        (hall().eval("x = x / 0.3048"), "median_speed is 4.27"),
+        (hall().eval("x = x / 50").eval("y = y / 50"), "normalised"),
+        (hall().eval("x = x * 1e200"), "not on Earth"),
+        (with_row(hall(), 3, 3.2, -9999, 3), "The id 3 jumps 10,003 m"),
+        (with_row(hall(), 3, 4.8, 6.2, 3), "The id 3 has a row at 4.8 s, which is 2 s after 11 others"),
+        (with_row(hall(2), 99, 4.8, 6.2, 3), "The id 99 has a row at 4.8 s"),
+        (hall().eval("time = time + 2 * (id == 0)"), "2 s after 11 others"),
+    ],
+)
+def test_tracks_that_could_not_be_trained_on_are_refused(table, message):
+    with pytest.raises(DataError, match=message):
+        TASK.answer(table, COAST)
+
+
+@pytest.mark.parametrize(
+    ("table", "in_view"),
+    [
+        (hall(1).eval("x = x * 4"), 1),
+        (hall().eval("x = 0"), 12),
+        (hall(step=1.0), 12),
+        (hall().eval("x = x * 4").assign(team="home"), 12),
+        (hall().eval("x = x + 8 * (id == 0) * (time > 1)"), 12),
+        (hall(4).query("id == 0 or time < 2"), 1),
+        (hall().eval("time = time + 1.8e9"), 12),
+    ],
+    ids=[
+        "a runner",
+        "a queue",
+        "1 Hz",
+        "a fast break",
+        "a swapped id",
+        "three leave together",
+        "epoch seconds",
+    ],
+)
+def test_what_really_happens_is_answered(table, in_view):
+    assert TASK.answer(table, COAST)["id"].nunique() == in_view

@@ -1,8 +1,11 @@
+import pandas as pd
 import pytest
 import torch
 
 from footfall import models
 from footfall.errors import DataError, FootfallError, UsageError
+from footfall.tasks import Scores
+from footfall.training import loop
 from footfall.training.evaluation import evaluate
 from footfall.training.trial import Trial
 from support.inputs import simulated, tracks, walk
@@ -15,7 +18,7 @@ def trial(data=None, **settings):
 
 def test_a_nan_loss_fails_with_the_step_and_a_remedy():
     with pytest.raises(FootfallError, match=r"became (nan|inf) by step \d+.*learning_rate"):
-        trial(learning_rate=1e38, schedule="constant").fit()
+        trial(learning_rate=1e9, optimizer="rmsprop", weight_decay=1e9, schedule="constant").fit()
 
 
 def test_early_stopping_keeps_the_weights_that_validated_best():
@@ -49,3 +52,52 @@ def test_a_gpu_that_is_not_there_is_a_clear_error():
 def test_too_little_data_says_how_much_more_is_needed():
     with pytest.raises(DataError, match=r"no validation or test examples.*lasts 50 s.*70 s more"):
         trial(tracks(hall=walk("a", 126)))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"seed": 99999999999999999999}, "seed: Input should be less than"),
+        ({"hidden": 1_000_000}, "too large for"),
+        ({"hidden": 10**20}, "hidden may be at most"),
+        ({"learning_rate": 1e300}, "learning_rate may be at most"),
+    ],
+)
+def test_a_setting_beyond_reason_gets_a_sentence(settings, message):
+    with pytest.raises(UsageError, match=message):
+        trial(**settings)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:-9000] + bytes(3000) + b[-6000:]]
+)
+def test_training_starts_afresh_from_a_damaged_checkpoint(tmp_path, monkeypatch, damage):
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    (first := trial(epochs=1)).fit(checkpoint=(file := tmp_path / "checkpoint.pt"))
+    file.write_bytes(damage(file.read_bytes()))
+    assert (second := trial(epochs=1)).fit(checkpoint=file).resumed_at == 0
+    assert torch.equal(first.network.gaussian.weight, second.network.gaussian.weight)
+
+
+@pytest.mark.parametrize(
+    ("noise", "kept", "sentence"),
+    [
+        (0.0, 1, "Epoch 1 of 2 validated best."),
+        (
+            0.5,
+            2,
+            "Epoch 2 of 2 was kept. Its val_ade of 1.1 is within the tolerance of the best, which was 1 in epoch 1.",
+        ),
+    ],
+)
+def test_a_worse_epoch_is_kept_only_within_the_noise_and_never_called_best(
+    monkeypatch, noise, kept, sentence
+):
+    tables = (pd.DataFrame({"ade": [mean - noise, mean + noise], "group": ["a", "b"]}) for mean in (1.0, 1.1))
+    monkeypatch.setattr(loop, "evaluate", lambda *_, **__: Scores(next(tables)))
+    fit = trial(epochs=2, tolerance=0.15).fit()
+    assert (fit.best_epoch, fit.kept_epoch, fit.describe_choice("val_ade")) == (1, kept, sentence)
+
+
+def test_no_default_keeps_weights_that_are_far_worse():
+    assert max(config().tolerance for config in models.catalogue().values()) <= 0.05

@@ -1,49 +1,28 @@
 """Running a kind's contract through Great Expectations."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import great_expectations as gx
-import numpy as np
 import pandas as pd
 from great_expectations.data_context.types.base import ProgressBarsConfig
 
+from footfall.data.checks import Check, HasRows, Suite
 from footfall.data.findings import Finding
 
 EXAMPLES = 3
 MANY = 10_000  # rows
-FINITE = float(np.finfo(np.float32).max)
 
 
-@dataclass(frozen=True)
-class Check:
-    statement: str  # what should be true
-    cause: str  # the likely one when it is not, with its remedy
-    expectations: Sequence[Any]
-
-
-@dataclass(frozen=True)
-class Suite:
-    """Checks on one table. A failing row is shown by its `shown` columns."""
-
-    table: pd.DataFrame
-    checks: Sequence[Check]
-    shown: Sequence[str] = field(default_factory=tuple)
-
-
-def between(column: str, low: float = -FINITE, high: float = FINITE, *, mostly: float = 1) -> list[Any]:
-    """A range alone lets missing values through, and one bound alone lets infinities through."""
-    return [
-        gx.expectations.ExpectColumnValuesToNotBeNull(column=column),
-        gx.expectations.ExpectColumnValuesToBeBetween(
-            column=column, min_value=low, max_value=high, mostly=mostly
-        ),
-    ]
-
-
-def has_rows(at_least: int = 1) -> list[Any]:
-    return [gx.expectations.ExpectTableRowCountToBeBetween(min_value=at_least)]
+def expectations(check: Check) -> Iterator[Any]:
+    for rule in check.rules:
+        if isinstance(rule, HasRows):
+            yield gx.expectations.ExpectTableRowCountToBeBetween(min_value=rule.at_least)
+        else:  # A range alone lets missing values through.
+            yield gx.expectations.ExpectColumnValuesToNotBeNull(column=rule.column)
+            yield gx.expectations.ExpectColumnValuesToBeBetween(
+                column=rule.column, min_value=rule.low, max_value=rule.high, mostly=rule.mostly
+            )
 
 
 def run(suites: Iterable[Suite]) -> list[Finding]:
@@ -56,11 +35,11 @@ def run(suites: Iterable[Suite]) -> list[Finding]:
     for suite in suites:
         table = suite.table.reset_index(drop=True)
         for check in suite.checks:
-            columns = sorted({e.column for e in check.expectations if hasattr(e, "column")})
+            columns = sorted({e.column for e in check.rules if hasattr(e, "column")})
             for rows in _tries(table[columns or table.columns[:1]], check):
                 batch = whole.get_batch({"dataframe": rows})
                 if not (
-                    failed := [found for e in check.expectations if not (found := batch.validate(e)).success]
+                    failed := [found for e in expectations(check) if not (found := batch.validate(e)).success]
                 ):
                     break
             findings.append(_failure(check, failed, table[list(suite.shown)]) if failed else _pass(check))
@@ -71,7 +50,7 @@ def run(suites: Iterable[Suite]) -> list[Finding]:
 
 def _tries(table: pd.DataFrame, check: Check) -> Iterator[pd.DataFrame]:
     """Where every row must lie in a range, the extreme rows decide. All are looked at only to show a failure."""
-    if len(table) > MANY and all(getattr(e, "mostly", 1) == 1 for e in check.expectations):
+    if len(table) > MANY and all(getattr(e, "mostly", 1) == 1 for e in check.rules):
         numbers = (table[column].to_numpy() for column in table.select_dtypes("number"))
         # NaN counts as both.
         extremes = [row for values in numbers for row in (values.argmin(), values.argmax())]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import os
+import logging
 import re
 import subprocess
 from collections.abc import Callable
@@ -12,18 +12,15 @@ from pathlib import Path
 from typing import IO
 
 import psutil
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
-from footfall import tether
-from footfall.data.stages import FAILURE
-from footfall.errors import FULL_DISK, DataError, FootfallError, UsageError
+from footfall import child_process
+from footfall.errors import FULL_DISK, FootfallError
 from footfall.workspace import Workspace
 
-# Fresh pages from the kernel cost a third of reading a large table, so glibc is told to keep those that are freed.
-REUSED_MEMORY = {
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(2**32),
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-}
+log = logging.getLogger(__name__)
+STAGES = ("scan", "ingest", "validate")
 CACHE = ".dvc/cache/files/md5"
 
 
@@ -33,11 +30,11 @@ def call(
     """DVC shares the workspace's data `lock`, so it stays taken until DVC has really gone."""
     workspace.create()
     _free_stale_locks(workspace)
-    with tether.start(
+    _check_lock_file(workspace)
+    with child_process.start(
         "dvc",
         *arguments,
         cwd=workspace.root,
-        env=REUSED_MEMORY | dict(os.environ),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         pass_fds=[lock.fileno()],
@@ -48,16 +45,26 @@ def call(
             output = child.stdout.read().decode(errors="replace")
             child.wait()
         finally:
-            tether.stop(child)
+            child_process.stop(child)
     if child.returncode == 0:
         return
-    if told := re.search(f"{FAILURE}(.*)", output):
-        kind, message = json.loads(told[1])
-        raise (UsageError if kind == "UsageError" else DataError)(message)
     if re.search(r"Errno (27|28|122)|disk is full|disk I/O error", output):
         raise FootfallError(FULL_DISK)
-    last = "\n".join(output.strip().splitlines()[-4:])
-    raise FootfallError(f"`dvc {' '.join(arguments)}` failed with status {child.returncode}:\n{last}")
+    lines = output[max(0, output.find("ERROR:")) :].strip().splitlines()
+    cause = "\n".join(lines[:12] if "ERROR:" in output else lines[-4:])
+    raise FootfallError(f"`dvc {' '.join(arguments)}` failed with status {child.returncode}:\n{cause}")
+
+
+def commit(workspace: Workspace, lock: IO[str], dataset: str) -> str:
+    """Record a dataset's outputs in the cache and in dvc.lock, and return the address of its content."""
+    addresses = []
+    call(
+        workspace,
+        lock,
+        *("commit", "--force", *(f"{stage}@{dataset}" for stage in STAGES)),
+        meanwhile=lambda: addresses.append(address(workspace.dataset(dataset) / "content")),
+    )
+    return addresses[0]
 
 
 def md5(file: Path) -> str:
@@ -107,6 +114,19 @@ def evict_damaged(workspace: Workspace, address: str) -> bool:
     if missing:
         cached(listing).unlink()  # While it is there, DVC takes the folder for whole and adds nothing.
     return bool(missing)
+
+
+def _check_lock_file(workspace: Workspace) -> None:
+    """Our part of dvc.lock follows from the data. The record of a team's own stages cannot be rebuilt."""
+    file = workspace.root / "dvc.lock"
+    with suppress(YAMLError):
+        if not file.exists() or isinstance(YAML(typ="safe").load(file), dict):
+            return
+    damage = f"{file} is damaged, or has a conflict marker from git."
+    if set(YAML(typ="safe").load(workspace.root / "dvc.yaml")["stages"]) - set(STAGES):
+        raise FootfallError(f"{damage} It records your own stages too, so mend it by hand.")
+    file.unlink()
+    log.warning("%s It is being written again.", damage)
 
 
 def _free_stale_locks(workspace: Workspace) -> None:

@@ -41,8 +41,7 @@ def _shown(path: Path, skip: frozenset[Path]) -> bool:
 
 
 def files_of(workspace: Workspace, path: str) -> Iterator[SourceFile]:
-    """`path` is as params.yaml has it: absolute, or from the workspace."""
-    return walk(workspace.root / Path(path).expanduser(), frozenset(workspace.root / ours for ours in OURS))
+    return walk(workspace.path(path), frozenset(workspace.root / ours for ours in OURS))
 
 
 def take(workspace: Workspace, source: Source) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from PIL import Image
 
 from footfall.errors import DataError
 
+MOST_PIXELS = 64_000_000  # of a picture that a model is asked about
 MOST_UNREADABLE = 0.05  # the share of a dataset's files that may be set aside
 
 
@@ -30,6 +31,10 @@ def opened(picture: object) -> Image.Image:
     """A picture that a user gave: a file's bytes, or those in base64."""
     try:
         image = Image.open(io.BytesIO(base64.b64decode(picture) if isinstance(picture, str) else picture))  # type: ignore[arg-type]
+        if image.width * image.height > MOST_PIXELS:
+            raise DataError(
+                f"A picture has {image.width} by {image.height} pixels, and at most {MOST_PIXELS:,} can be taken."
+            )
         image.load()
     except (OSError, ValueError, TypeError, Image.DecompressionBombError):
         raise DataError("Each `picture` must be the bytes of an image file, or those in base64.") from None

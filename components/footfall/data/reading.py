@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
+from typing import Any
 
 from footfall import plugins
 from footfall.data import archives, inventory
-from footfall.data.kinds import Data
-from footfall.data.source import Source, SourceFile
+from footfall.data.kinds import Data, Question
+from footfall.data.source import Asked, Source, SourceFile
 from footfall.errors import DataError, UsageError
 from footfall.workspace import Workspace
 
@@ -18,6 +19,17 @@ PAPERWORK = ("readme", "license", "licence")
 
 def read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Data, list[str]]:
     """The data, and notes on what was changed or left out. Archives are unpacked under `scratch`."""
+    return _read(workspace, source, scratch)
+
+
+def read_question(workspace: Workspace, source: Asked, scratch: Path) -> Question:
+    """A reader may give the question itself, where its kind's canonical form would lose something of it."""
+    data, notes = _read(workspace, source, scratch)
+    table = data.table if isinstance(data, Question) else data.question()
+    return Question(data.kind, table, data.terms, tuple(notes))
+
+
+def _read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Any, list[str]]:
     reader = plugins.load("data.readers", source.format, "format")
     known = getattr(reader, "OPTIONS", ())
     if unknown := sorted(set(source.options) - set(known)):
@@ -28,7 +40,7 @@ def read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Data, lis
     left_out, met, packed_in = [], set[Path](), {}
     for path in source.paths:
         before = len(files), len(met)
-        named = (workspace.root / path).is_file()
+        named = workspace.path(path).is_file()
         found = [file for file in inventory.files_of(workspace, path) if file.path not in met]
         met.update(file.path for file in found)
         opened = [(outer, inner) for outer in found for inner in _opened(outer, scratch, top=named)]
@@ -50,7 +62,7 @@ def read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Data, lis
                 "Name the files themselves, or choose another --format."
             )
     try:
-        data: Data = reader.read(list(files.values()), source)
+        data = reader.read(list(files.values()), source)
     except DataError as error:
         archive = next((outer for name, outer in packed_in.items() if str(error).startswith(name)), None)
         raise DataError(f"In {archive}: {error}") if archive else error from None

@@ -7,58 +7,54 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from footfall import environment, params, tether
+from footfall import environment, params
 from footfall.data import inventory, kinds
-from footfall.data.findings import BrokenContract, Finding
+from footfall.data.findings import BrokenContract
+from footfall.data.source import Source
 from footfall.errors import FootfallError, explained
 from footfall.files import write_text
 from footfall.workspace import Workspace
 
-FAILURE = "footfall failure: "  # begins the line that tells a flow why a stage failed
+
+def scan(workspace: Workspace, source: Source, outputs: Path) -> None:
+    write_text(outputs / "inventory.json", json.dumps(inventory.take(workspace, source)))
 
 
-def scan(workspace: Workspace, dataset: str) -> None:
-    found = inventory.take(workspace, params.load(workspace).source(dataset))
-    write_text(workspace.dataset(dataset) / "inventory.json", json.dumps(found))
-
-
-def ingest(workspace: Workspace, dataset: str) -> None:
+def ingest(workspace: Workspace, source: Source, outputs: Path) -> None:
     from footfall.data.reading import read
 
-    scratch = workspace.scratch / dataset
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(parents=True)
-    tempfile.tempdir = str(scratch)  # for decoded video
-    try:
-        data, notes = read(workspace, params.load(workspace).source(dataset), scratch)
-        data.save(scratch / "content")
-        shutil.rmtree(workspace.dataset(dataset) / "content", ignore_errors=True)
-        shutil.move(scratch / "content", workspace.dataset(dataset) / "content")
-        told = {"notes": notes, "settled": data.settled, "implied": data.implied()}
-        write_text(workspace.dataset(dataset) / "notes.json", json.dumps(told))
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    with tempfile.TemporaryDirectory(dir=outputs) as scratch:
+        tempfile.tempdir = scratch  # for decoded video
+        data, notes = read(workspace, source, Path(scratch))
+        data.save(Path(scratch, "content"))
+        shutil.rmtree(outputs / "content", ignore_errors=True)
+        Path(scratch, "content").rename(outputs / "content")
+    document = {"notes": notes, "settled": data.settled, "implied": data.implied()}
+    write_text(outputs / "notes.json", json.dumps(document))
 
 
-def validate(workspace: Workspace, dataset: str) -> list[Finding]:
+def validate(dataset: str, outputs: Path) -> None:
     from footfall.data import contracts
 
-    data = kinds.load(workspace.dataset(dataset) / "content")
+    data = kinds.load(outputs / "content")
     findings = contracts.run(import_module(f"footfall.data.kinds.{data.kind}.contract").suites(data))
-    write_text(workspace.dataset(dataset) / "findings.json", json.dumps([f.model_dump() for f in findings]))
+    write_text(outputs / "findings.json", json.dumps([finding.model_dump() for finding in findings]))
     if not all(finding.passed for finding in findings):
         raise BrokenContract(dataset, findings)
-    return findings
 
 
 def main(stage: str, dataset: str) -> None:
     environment.prepare()
-    tether.watch()
     try:
         with explained():
-            {"scan": scan, "ingest": ingest, "validate": validate}[stage](Workspace.find(Path()), dataset)
+            workspace = Workspace.find(Path())
+            source, outputs = params.load(workspace).source(dataset), workspace.dataset(dataset)
+            if stage == "validate":
+                validate(dataset, outputs)
+            else:
+                {"scan": scan, "ingest": ingest}[stage](workspace, source, outputs)
     except FootfallError as error:
-        sys.exit(FAILURE + json.dumps([type(error).__name__, str(error)]))
+        sys.exit(f"footfall: {error}")
 
 
 if __name__ == "__main__":

@@ -5,12 +5,12 @@ from functools import cache
 from importlib import import_module
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from footfall import plugins
 from footfall.durations import Duration
 from footfall.errors import UsageError
-from footfall.records import Record
+from footfall.records import BoundedRecord
 
 
 class Around(NamedTuple):
@@ -23,7 +23,7 @@ Settings = Mapping[str, Any]
 Space = Mapping[str, Around | tuple[Any, ...]]  # A tuple lists choices.
 
 
-class Config(Record):
+class Config(BoundedRecord):
     """A model's settings, starting with those of the training loop."""
 
     name: ClassVar[str]
@@ -45,10 +45,11 @@ class Config(Record):
     clip: PositiveFloat = 1.0  # the largest norm of a gradient
     average: float = Field(0.0, ge=0, lt=1)  # decay of a moving average of the weights; 0 keeps none
     monitor: Literal["metric", "loss"] = "metric"  # what early stopping watches on validation
-    tolerance: NonNegativeFloat = 0.0  # A later epoch within this of the best counts as better.
+    # A later epoch is kept if it is within this of the best, and within a standard error of the best metric.
+    tolerance: NonNegativeFloat = 0.0
     patience: PositiveInt = 10  # epochs
     budget: Duration | None = None
-    seed: NonNegativeInt = 0
+    seed: int = Field(0, ge=0, lt=2**63)
     warm_start: bool = False  # from the champion's weights, where they fit
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     accumulate: PositiveInt = 1  # pieces that a batch is cut into, to fit in memory

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import torch
 
-from footfall.data import versions
+from footfall.data import snapshots
 from footfall.data.versions import Version
+from footfall.errors import BrokenModel
 from footfall.jobs import Job
 from footfall.models import Settings
 from footfall.models._network import same_shapes
@@ -18,7 +19,7 @@ from footfall.records import short_hash
 from footfall.registry import cards, packaging
 from footfall.registry.client import Provenance, Recipe, Registered, Registry
 from footfall.registry.runs import Run
-from footfall.registry.stored import BrokenModel, StoredModel
+from footfall.registry.stored import StoredModel
 from footfall.tasks import Scores
 from footfall.training import devices
 from footfall.training.checkpoints import Progress
@@ -64,7 +65,7 @@ def train(
     chosen: Settings,
 ) -> Candidate:
     """`chosen` are the settings that the job's sweep found, if it has one."""
-    data = versions.load(registry.workspace, job.dataset, version.address)
+    data = snapshots.load(registry.workspace, job.dataset, version.address)
     trial = Trial.prepare(job.with_settings(chosen).config(), job.task_settings(), data)
     network, fingerprint = trial.network, job.fingerprint(version.hash)
     learned = data.groups[data.groups["split"] != "test"]
@@ -102,12 +103,14 @@ def train(
     run.log(
         curves=fit.curves[logged:], metrics=figures, tags={"device": fit.device, "stopped_by": fit.stopped_by}
     )
-    StoredModel(network, network.task, seen).save(folder / "model", network.task.probe(trial.validation))
+    StoredModel(network, network.task, seen).save(folder / "model", trial.validation)
     start = f" from v{parent}" if parent else ""
     resumed = f", resuming at step {fit.resumed_at}" if fit.resumed_at else ""
     training = (
         f"Trained{start} on {fit.device} {STOPS[fit.stopped_by]}{resumed}: {fit.steps} steps in {fit.seconds:.0f} s. "
-        f"Epoch {fit.best_epoch} of {len(fit.curves)} validated best."
+        + fit.describe_choice(
+            "val_loss" if network.config.monitor == "loss" else f"val_{network.task.metric}"
+        )
     )
     recipe = Recipe(
         settings=job.with_settings(chosen).settings,
@@ -124,13 +127,13 @@ def _warm_start(registry: Registry, job: Job, trial: Trial, seen: dict[str, list
     champion, network = registry.champion(job.name), trial.network
     with suppress(BrokenModel):
         if champion:
-            with packaging.fetched(registry, job.name, champion) as parent:
-                theirs = parent.network.state_dict()
-                alike = parent.network.config.name == job.model and same_shapes(theirs, network.state_dict())
-                if alike and parent.task.model_dump() == network.task.model_dump():
-                    network.load_state_dict(theirs)
-                    seen.update({key: sorted({*seen[key], *parent.seen[key]}) for key in seen})
-                    return champion
+            parent = packaging.load(registry, job.name, champion)
+            theirs = parent.network.state_dict()
+            alike = parent.network.config.name == job.model and same_shapes(theirs, network.state_dict())
+            if alike and parent.task.model_dump() == network.task.model_dump():
+                network.load_state_dict(theirs)
+                seen.update({key: sorted({*seen[key], *parent.seen[key]}) for key in seen})
+                return champion
     log.info("No champion's weights fit this model, so it starts afresh.")
     return None
 
@@ -138,7 +141,7 @@ def _warm_start(registry: Registry, job: Job, trial: Trial, seen: dict[str, list
 def assess(registry: Registry, candidate: Candidate) -> Evaluation:
     """Score the candidate on the holdout beside the baseline, and write its card."""
     job, version, run = candidate.job, candidate.data, candidate.run
-    data = versions.load(registry.workspace, job.dataset, version.address)
+    data = snapshots.load(registry.workspace, job.dataset, version.address)
     device = devices.choose(job.config().device)
     model = StoredModel.load(candidate.folder).to(device)
     task, fingerprint = model.task, job.fingerprint(version.hash)

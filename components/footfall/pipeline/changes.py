@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.data import kinds, versions
+from footfall.data import kinds, snapshots
 from footfall.data.versions import Version
 from footfall.errors import DataError
 from footfall.jobs import Job
@@ -27,10 +27,10 @@ def describe(registry: Registry, job: Job, data: Version) -> tuple[list[str], li
     if not trained or trained.fingerprint.data == data.hash:
         return changes, []
     try:
-        old = kinds.load(versions.snapshot(registry.workspace, job.dataset, trained.address))
+        old = kinds.load(snapshots.snapshot(registry.workspace, job.dataset, trained.address))
     except DataError:
         return [*changes, f"Drift is unknown, because the data of v{champion} is gone."], []
-    new = versions.load(registry.workspace, job.dataset, data.address)
+    new = snapshots.load(registry.workspace, job.dataset, data.address)
     arrived = new.groups.index[~new.groups["digest"].isin(old.groups["digest"])]
     changes.append(f"{len(arrived)} of {len(new.groups)} groups are new to the champion, v{champion}.")
     return changes, drift(old.features(old.names("train")), new.features(arrived))

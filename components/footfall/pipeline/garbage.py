@@ -1,22 +1,23 @@
-"""What a workspace no longer needs: the files of models that never reigned, the data that only those used, and
-unfinished work. Every version's record, run and verdict stays."""
+"""What a workspace no longer needs: the files of models that were never champions, the data that only those
+used, and unfinished work. Every version's record, run and verdict stays."""
 
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from ruamel.yaml import YAML
-
-from footfall import params
+from footfall import cluster, params
 from footfall.data import dvc, versions
+from footfall.errors import FootfallError
 from footfall.files import locked, size_of
-from footfall.registry import artifacts, history
+from footfall.registry import history
 from footfall.registry.client import Registered, Registry
 from footfall.workspace import Workspace
 
 FREED = "freed"  # the tag of a version whose files are gone
+DataKey = tuple[str, str]  # a dataset and an address
 
 
 @dataclass(frozen=True)
@@ -29,24 +30,16 @@ class Garbage:
 
 def find(workspace: Workspace, registry: Registry | None, keep: int) -> list[Garbage]:
     """Beside champions, the `keep` newest versions of each model stay, and any with an alias or not yet judged."""
-    found, needed = [], set()
-    for name in registry.names() if registry else ():
-        assert registry
-        past = history.read(registry, name)
-        protected = past.crowned() | registry.aliased(name)
-        for age, entry in enumerate(registry.versions(name)):
-            if not entry.provenance or FREED in entry.tags:
-                continue
-            if age < keep or entry.version in protected or not past.decision(entry.version):
-                needed.add((entry.provenance.dataset, entry.provenance.address))
-            else:
-                size = sum(
-                    size for _, size in artifacts.listing(registry, registry.location(name, entry.version))
-                )
-                found.append(
-                    Garbage("model", f"{name} v{entry.version}", size, partial(_free_model, registry, entry))
-                )
-    return [*found, *_data(workspace, needed), *_unfinished(workspace)]
+    models, entries = [], list[Registered]()
+    if registry:
+        entries = registry.all_versions()
+        for entry, folder in _unwanted(registry, entries, keep):
+            size = sum(registry.artifacts.sizes(folder).values())
+            free = partial(_free_model, registry, entry, folder)
+            models.append(Garbage("model", f"{entry.name} v{entry.version}", size, free))
+    going = {model.name for model in models}
+    staying = [e for e in entries if FREED not in e.tags and f"{e.name} v{e.version}" not in going]
+    return [*models, *_data(workspace, _data_of(staying), _data_of(entries)), *_unfinished(workspace)]
 
 
 def free(workspace: Workspace, garbage: list[Garbage]) -> None:
@@ -56,39 +49,71 @@ def free(workspace: Workspace, garbage: list[Garbage]) -> None:
             item.free()
 
 
-def _free_model(registry: Registry, entry: Registered) -> None:
+def _unwanted(registry: Registry, entries: list[Registered], keep: int) -> list[tuple[Registered, str]]:
+    """With their folders. Versions can share files, even across models, and files stay while any version does."""
+    models = {model.name: (model, history.read(registry, model.name)) for model in registry.models()}
+    unwanted, wanted, newer = [], set[PurePosixPath](), Counter[str]()
+    for entry in sorted(entries, key=lambda entry: (entry.name, -entry.version)):
+        if not (folder := registry.location(entry)):
+            continue
+        model, past = models[entry.name]
+        protected = entry.version in past.crowned() or entry.version in model.aliases.values()
+        if not entry.is_original or protected or newer[entry.name] < keep or not past.decision(entry.version):
+            wanted.add(PurePosixPath(folder))
+        elif FREED not in entry.tags:
+            unwanted.append((entry, folder))
+        newer[entry.name] += entry.is_original
+    above = {parent for folder in wanted for parent in folder.parents}
+    return [
+        (entry, folder)
+        for entry, folder in unwanted
+        if (path := PurePosixPath(folder)) not in above and wanted.isdisjoint([path, *path.parents])
+    ]
+
+
+def _free_model(registry: Registry, entry: Registered, folder: str) -> None:
     with history.deciding(registry, entry.name) as past:
-        if entry.version not in past.crowned():
-            artifacts.delete(registry, registry.location(entry.name, entry.version))
-            version = {"name": entry.name, "version": str(entry.version)}
-            registry.call("POST", "model-versions/set-tag", key=FREED, value="by footfall gc", **version)
+        if entry.version in past.crowned():
+            raise FootfallError(f"v{entry.version} of {entry.name} has just become champion. Run gc again.")
+        registry.artifacts.delete(folder)
+        version = {"name": entry.name, "version": str(entry.version)}
+        registry.call("POST", "model-versions/set-tag", key=FREED, value="by footfall gc", **version)
 
 
-def _data(workspace: Workspace, needed: set[tuple[str, str]]) -> Iterator[Garbage]:
-    """Exactly these files go. `dvc gc` would also take the old revisions of whatever else a team keeps in DVC."""
-    current = (versions.current(workspace, dataset) for dataset in params.load(workspace).datasets)
-    needed = needed | {(version.dataset, version.address) for version in current if version}
+def _data_of(entries: list[Registered]) -> set[DataKey]:
+    return {(entry.provenance.dataset, entry.provenance.address) for entry in entries if entry.provenance}
+
+
+def _data(workspace: Workspace, needed: set[DataKey], trained_on: set[DataKey]) -> Iterator[Garbage]:
+    """Exactly these files go. `dvc gc` would also take the old revisions of whatever else a team keeps in DVC.
+
+    Data that came with a git clone may belong to champions that this registry has never heard of, so it stays.
+    """
+    pinned = {(stub.parent.name, stub.stem) for stub in workspace.versions("").glob("*/*.dvc")}
+    for dataset in params.load(workspace).datasets:
+        current = versions.current(workspace, dataset)
+        needed = needed | (
+            {(dataset, current.address)} if current else {k for k in pinned if k[0] == dataset}
+        )
+    known = pinned if cluster.of(workspace) else trained_on | versions.accepted_here(workspace)
+    unwanted = (pinned & known) - needed
     cached = dvc.cached_versions(workspace)
-    spoken_for = {file for _, address in needed for file in cached.get(address, ())}
-    pinned = {(stub.parent.name, stub.stem): stub for stub in sorted(workspace.versions("").glob("*/*.dvc"))}
-    refused = set(cached) - {address for _, address in (*pinned, *needed)}
-    for dataset, address in [
-        *(key for key in pinned if key not in needed),
-        *(("", address) for address in sorted(refused)),
-    ]:
-        own = cached.get(address, set()) - spoken_for  # Versions share files, and each counts once.
-        spoken_for |= own
-        told = YAML(typ="safe").load(pinned[dataset, address]).get("meta", {}) if dataset else {}
-        name = f"{dataset or 'never accepted:'} {told.get('hash', address)}"
+    staying = {address for _, address in (needed | pinned) - unwanted} | (
+        set(cached) - {a for _, a in pinned}
+    )
+    counted = {file for address in staying for file in cached.get(address, ())}
+    for dataset, address in sorted(unwanted):
+        own = cached.get(address, set()) - counted  # Versions share files, and each counts once.
+        counted |= own
+        name = f"{dataset} {versions.summary(workspace, dataset, address).get('hash', address)}"
         size = sum(file.stat().st_size for file in own)
         yield Garbage("data", name, size, partial(_free_data, workspace, dataset, address, own))
 
 
 def _free_data(workspace: Workspace, dataset: str, address: str, files: set[Path]) -> None:
-    if dataset:
-        versions.forget(workspace, dataset, address)
     for file in sorted(files, key=lambda file: file.suffix != ".dir"):  # DVC takes a listed folder for whole.
         file.unlink(missing_ok=True)
+    versions.forget(workspace, dataset, address)
 
 
 def _unfinished(workspace: Workspace) -> Iterator[Garbage]:

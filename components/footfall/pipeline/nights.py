@@ -1,5 +1,6 @@
 """The record of a night."""
 
+import logging
 from collections import Counter
 from datetime import datetime
 
@@ -13,7 +14,7 @@ class Night(Record):
     started: datetime
     finished: datetime
     jobs: list[Outcome]
-    problems: dict[str, str]  # with datasets or with params.yaml, by name
+    problems: dict[str, str]  # with datasets, champions or params.yaml, by name
     report: str = ""  # its path within the workspace
 
     def failed(self) -> bool:
@@ -41,4 +42,8 @@ def save(workspace: Workspace, night: Night, page: str) -> Night:
 
 def last(workspace: Workspace) -> Night | None:
     file = workspace.state / "last-night.json"
-    return Night.model_validate_json(file.read_bytes()) if file.exists() else None
+    try:
+        return Night.model_validate_json(file.read_bytes()) if file.exists() else None
+    except ValueError:
+        logging.getLogger(__name__).warning("%s is damaged. The next night writes it again.", file)
+        return None

@@ -8,7 +8,7 @@ from footfall import markup, models
 from footfall.data.versions import Version
 from footfall.jobs import Job
 from footfall.records import Record
-from footfall.registry import history
+from footfall.registry import health, history
 from footfall.registry.client import Registered, Registry
 
 
@@ -54,8 +54,12 @@ class Outcome(Record):
 
 
 def registered(registry: Registry, job: Job, data: Version) -> Registered | None:
-    """The version that this very job has made already."""
-    return next(iter(registry.versions(job.name, fingerprint=str(job.fingerprint(data.hash)))), None)
+    """The version that this very job has made already, unless that is a champion that no longer loads."""
+    twins = registry.versions(job.name, fingerprint=str(job.fingerprint(data.hash)))
+    entry = next((twin for twin in twins if twin.is_original), None)
+    if entry and entry.version == registry.champion(job.name) and health.fault(registry, entry):
+        return None
+    return entry
 
 
 def judged(registry: Registry, job: Job, data: Version) -> Outcome | None:

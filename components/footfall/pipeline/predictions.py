@@ -10,7 +10,6 @@ from footfall import params, plugins
 from footfall.data import reading, terms, versions
 from footfall.data.source import Asked
 from footfall.errors import UsageError
-from footfall.files import replacing
 from footfall.pipeline import exports
 from footfall.records import Record
 from footfall.registry import packaging
@@ -38,28 +37,30 @@ def predict(
     options: Mapping[str, Any],
     settings: Mapping[str, Any],
     plot: Path | None = None,
+    overwrite: bool = False,
 ) -> Prediction:
     """`options` are those of a dataset's source, and `settings` those of the task's answer."""
     workspace, entry = registry.workspace, registry.resolve(reference)
+    check_paths(workspace, paths, out, plot)
+    destination = exports.Destination(workspace, overwrite)
+    destination.check(out, *([plot] if plot else []))
     source = _source(workspace, entry.provenance.dataset if entry.provenance else "", paths, options)
-    with (
-        packaging.fetched(registry, entry.name, entry.version, "auto") as model,
-        TemporaryDirectory(dir=workspace.scratch) as scratch,
-    ):
-        data, notes = reading.read(workspace, source, Path(scratch))
-        if data.kind != model.task.kind:
-            raise UsageError(f"{entry.name} takes {model.task.kind}, but {source.format} gives {data.kind}.")
-        question = data.question()
-        answer = terms.restated(model.predict(question, settings), data.terms)
+    model = packaging.load(registry, entry.name, entry.version, "auto")
+    with TemporaryDirectory(dir=workspace.scratch) as scratch:
+        asked = reading.read_question(workspace, source, Path(scratch))
+    if asked.kind != model.task.kind:
+        raise UsageError(f"{entry.name} takes {model.task.kind}, but {source.format} gives {asked.kind}.")
+    question = asked.table
+    answer = terms.restated(model.predict(question, settings), asked.terms)
     if plot:
         drawing = import_module(plugins.module_name("tasks", model.task.name, "task") + ".answered")
-        figure = drawing.draw(terms.restated(question, data.terms), answer)
-        with replacing(plot) as file:
+        figure = drawing.draw(terms.restated(question, asked.terms), answer)
+        with destination.writing(plot) as file:
             figure.savefig(file, format=plot.suffix[1:].lower(), dpi=100)
     alone = "recording" in question and question["recording"].nunique() == 1
-    exports.write(answer.drop(columns=["recording"] * alone), out)
+    exports.write(answer.drop(columns=["recording"] * alone), out, destination)
     return Prediction(
-        name=entry.name, version=entry.version, rows=len(answer), out=out, plot=plot, notes=notes
+        name=entry.name, version=entry.version, rows=len(answer), out=out, plot=plot, notes=list(asked.notes)
     )
 
 
@@ -68,9 +69,7 @@ def check_paths(workspace: Workspace, paths: Sequence[Path], out: Path, plot: Pa
     if absent := [path for path in paths if not path.exists()]:
         raise UsageError(f"{absent[0]} does not exist. Check the path.")
     sources = [
-        workspace.root / Path(path).expanduser()
-        for source in params.load(workspace).datasets.values()
-        for path in source.paths
+        workspace.path(path) for source in params.load(workspace).datasets.values() for path in source.paths
     ]
     for file, suffixes in ((out, exports.SUFFIXES), (plot, (".png", ".svg", ".pdf"))):
         if file and file.suffix.lower() not in suffixes:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 
 from footfall import models
-from footfall.data import versions
+from footfall.data import snapshots
 from footfall.errors import UsageError
 from footfall.jobs import Job
 from footfall.models._network import same_shapes
@@ -35,8 +35,9 @@ def reproduce(registry: Registry, name: str, version: int, watch: Watcher) -> Re
     if not (made := registry.version(name, version).provenance) or not made.recipe:
         raise UsageError(f"v{version} of {name} has no record of how it was trained.")
     recipe, job = made.recipe, Job(model=made.model, dataset=made.dataset, settings=made.recipe.settings)
-    data = versions.load(registry.workspace, made.dataset, made.address)
-    with packaging.fetched(registry, name, version) as stored, _threads(recipe.threads):
+    data = snapshots.load(registry.workspace, made.dataset, made.address)
+    stored = packaging.load(registry, name, version)
+    with _threads(recipe.threads):
         recorded = stored.network.config.model_dump(exclude={"budget"})
         if not torch.cuda.is_available() or recipe.device == "cpu":
             recorded |= {"device": "cpu", "capture": False}
@@ -45,8 +46,7 @@ def reproduce(registry: Registry, name: str, version: int, watch: Watcher) -> Re
         )
         network, task = trial.network, trial.network.task
         if recipe.parent:
-            with packaging.fetched(registry, name, recipe.parent) as parent:
-                network.load_state_dict(parent.network.state_dict())
+            network.load_state_dict(packaging.load(registry, name, recipe.parent).network.state_dict())
         with devices.claimed(network.config.device, network.config.processes):
             fit = trial.fit(last_step=recipe.steps, watch=watch)
             holdout = task.examples(data, stored.unseen(data.groups) or data.names("test"))

@@ -15,7 +15,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import TrialState
 
 from footfall import markup, tasks
-from footfall.data import versions
+from footfall.data import snapshots, versions
 from footfall.data.kinds import Data
 from footfall.errors import DataError, FootfallError, UsageError
 from footfall.jobs import Job
@@ -81,7 +81,7 @@ def search(
         pruner=optuna.pruners.MedianPruner(STARTUP, n_warmup_steps=max(1, job.config().epochs // 4)),
     )
     earlier = _adopted(registry, parent, name)
-    data = versions.load(registry.workspace, job.dataset, version.address)
+    data = snapshots.load(registry.workspace, job.dataset, version.address)
     for number in range(job.trials):
         if result := earlier.get(number):
             study.add_trial(_frozen(result, distributions))
@@ -123,7 +123,7 @@ def _try(
     try:
         with work.resumable(registry.workspace, job, name, watch) as options:
             fit = Trial.prepare(config, job.task_settings(), data).fit(time_left=share, **options)
-        state, score = "COMPLETE", fit.curves[fit.best_epoch - 1][metric]
+        state, score = "COMPLETE", fit.curves[fit.kept_epoch - 1][metric]
     except optuna.TrialPruned:
         state = "PRUNED"
     except (DataError, UsageError):

@@ -24,7 +24,7 @@ def resumable(workspace: Workspace, job: Job, attempt: str, watch: Watcher) -> I
     """`checkpoint` and `watch`, for `Trial.fit`. Only an attempt of the same name is resumed."""
     file = home(workspace, job) / attempt / "checkpoint.pt"
     for stale in set(home(workspace, job).glob("*")) - {file.parent}:
-        shutil.rmtree(stale)
+        shutil.rmtree(stale, ignore_errors=True)
     if not (shared := cluster.of(workspace)):
         yield {"checkpoint": file, "watch": watch}
         return

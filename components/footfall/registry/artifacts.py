@@ -1,6 +1,11 @@
-"""A version's files, through MLflow's artifact proxy."""
+"""MLflow's artifact store: a folder of the workspace, or a cluster's bucket behind MLflow's proxy.
 
-from collections.abc import Iterator
+Paths count from the store's root, and a write replaces a file whole or not at all.
+"""
+
+import shutil
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
@@ -8,39 +13,78 @@ from urllib.parse import quote
 import httpx
 
 from footfall.errors import FootfallError
-from footfall.registry.client import Registry
-
-SCHEME = "mlflow-artifacts:/"
+from footfall.files import replacing
 
 
-def _request(registry: Registry, method: str, path: str = "", **options: Any) -> httpx.Response:
-    address = "/api/2.0/mlflow-artifacts/artifacts" + (path and f"/{quote(path)}")
-    try:
-        return registry.http.request(method, address, **options).raise_for_status()
-    except httpx.HTTPError as error:
-        raise FootfallError(f"MLflow at {registry.url} did not hand over files ({error!r}).") from error
+class ArtifactStore(ABC):
+    @abstractmethod
+    def sizes(self, folder: str) -> dict[str, int]:
+        """The size of each file under `folder`, by its path from there."""
+
+    @abstractmethod
+    def read(self, path: str) -> bytes: ...
+
+    @abstractmethod
+    def write(self, path: str, content: bytes) -> None: ...
+
+    @abstractmethod
+    def delete(self, folder: str) -> None: ...
+
+    def read_all(self, folder: str) -> dict[str, bytes]:
+        return {name: self.read(f"{folder}/{name}") for name in sorted(self.sizes(folder))}
 
 
-def listing(registry: Registry, source: str) -> Iterator[tuple[str, int]]:
-    """The address and size of each file under `source`."""
-    if source.startswith(SCHEME):
-        for entry in (
-            _request(registry, "GET", params={"path": source.removeprefix(SCHEME)}).json().get("files", [])
-        ):
-            inner = f"{source}/{PurePosixPath(entry['path']).name}"
-            yield from (
-                listing(registry, inner) if entry.get("is_dir") else [(inner, entry.get("file_size", 0))]
-            )
+@dataclass(frozen=True)
+class LocalArtifactStore(ArtifactStore):
+    """Through the proxy, a model's sixty small files would take a fifth of a quiet night."""
+
+    root: Path
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        top = self.root / folder
+        files = filter(Path.is_file, top.rglob("*"))
+        return {file.relative_to(top).as_posix(): file.stat().st_size for file in files}
+
+    def read(self, path: str) -> bytes:
+        return (self.root / path).read_bytes()
+
+    def write(self, path: str, content: bytes) -> None:
+        with replacing(self.root / path) as file:
+            file.write(content)
+
+    def delete(self, folder: str) -> None:
+        if (self.root / folder).exists():
+            shutil.rmtree(self.root / folder)
 
 
-def download(registry: Registry, source: str, folder: Path) -> bool:
-    """False if there is nothing there."""
-    files = [address for address, _ in listing(registry, source) if "/../" not in address]
-    for address in files:
-        (file := folder / address.removeprefix(f"{source}/")).parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(_request(registry, "GET", address.removeprefix(SCHEME)).content)
-    return bool(files)
+@dataclass(frozen=True)
+class ProxiedArtifactStore(ArtifactStore):
+    http: httpx.Client
 
+    def sizes(self, folder: str) -> dict[str, int]:
+        sizes: dict[str, int] = {}
+        for entry in self._request("GET", params={"path": folder}).json().get("files", []):
+            name = PurePosixPath(entry["path"]).name
+            if name == "..":
+                continue
+            if entry.get("is_dir"):
+                sizes |= {f"{name}/{inner}": size for inner, size in self.sizes(f"{folder}/{name}").items()}
+            else:
+                sizes[name] = entry.get("file_size", 0)
+        return sizes
 
-def delete(registry: Registry, source: str) -> None:
-    _request(registry, "DELETE", source.removeprefix(SCHEME))
+    def read(self, path: str) -> bytes:
+        return self._request("GET", path).content
+
+    def write(self, path: str, content: bytes) -> None:
+        self._request("PUT", path, content=content)
+
+    def delete(self, folder: str) -> None:
+        self._request("DELETE", folder)
+
+    def _request(self, method: str, path: str = "", **options: Any) -> httpx.Response:
+        address = "/api/2.0/mlflow-artifacts/artifacts" + (path and f"/{quote(path)}")
+        try:
+            return self.http.request(method, address, **options).raise_for_status()
+        except httpx.HTTPError as error:
+            raise FootfallError(f"MLflow at {self.http.base_url} failed on a file ({error!r}).") from error

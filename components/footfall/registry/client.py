@@ -1,20 +1,23 @@
 """MLflow's model registry over its REST API. Importing mlflow takes longer than a whole quiet night."""
 
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 import httpx
+from pydantic import ValidationError
 
+from footfall import cluster, credentials
 from footfall.errors import FootfallError, UsageError
 from footfall.jobs import Fingerprint
 from footfall.records import Record
+from footfall.registry.artifacts import ArtifactStore, LocalArtifactStore, ProxiedArtifactStore
 from footfall.workspace import Workspace
 
 ALIAS = "champion"
-USER = "footfall"
+USER_AGENT = "footfall"
 
 
 class Recipe(Record):
@@ -49,16 +52,33 @@ class Registered(Record):
     name: str
     version: int
     run: str
+    source: str
+    description: str
     tags: dict[str, str]
     provenance: Provenance | None  # None for a version that something else registered
 
+    @property
+    def is_original(self) -> bool:
+        """Whether a job registered it. MLflow's "Promote model" makes copies, with the same tags, run and files."""
+        return self.provenance is not None and not self.source.startswith("models:")
 
-def connect(url: str, timeout: float = 120, password: str | None = None) -> httpx.Client:
-    """A client of one of our servers. MLflow has a password only on a cluster."""
-    password = password or os.environ.get("MLFLOW_TRACKING_PASSWORD")
+
+class RegisteredModel(Record):
+    name: str
+    created: int  # milliseconds since the epoch
+    aliases: dict[str, int]
+
+    @property
+    def champion(self) -> int | None:
+        return self.aliases.get(ALIAS)
+
+
+def connect(url: str, workspace: Workspace, timeout: float = 120) -> httpx.Client:
+    """A client of one of the workspace's servers."""
     return httpx.Client(
         base_url=url,
-        auth=(USER, password) if password else None,
+        auth=(credentials.USER, credentials.password(workspace)),
+        headers={"User-Agent": USER_AGENT},
         timeout=timeout,
         trust_env=url.startswith("https"),  # for a team's own certificates
         verify=url.startswith("https"),  # Loading certificates costs more than a call does.
@@ -68,7 +88,12 @@ def connect(url: str, timeout: float = 120, password: str | None = None) -> http
 class Registry:
     def __init__(self, url: str, workspace: Workspace, timeout: float = 120) -> None:
         self.url, self.workspace = url, workspace
-        self.http = connect(url, timeout)
+        self.http = connect(url, workspace, timeout)
+        self.artifacts: ArtifactStore = (
+            ProxiedArtifactStore(self.http)
+            if cluster.of(workspace)
+            else LocalArtifactStore(workspace.state / "mlflow/artifacts")
+        )
 
     def call(self, method: str, path: str, **fields: Any) -> dict[str, Any]:
         """What does not exist, or exists already, comes back as an empty answer."""
@@ -76,7 +101,9 @@ class Registry:
             given: Any = {"params" if method == "GET" else "json": fields}
             response = self.http.request(method, f"/api/2.0/mlflow/{path}", **given)
             if response.status_code == httpx.codes.UNAUTHORIZED:
-                raise UsageError(f"MLflow at {self.url} refused FOOTFALL_PASSWORD.")
+                changed = "the password, which has changed since it started. Restart `footfall up`"
+                what = "FOOTFALL_PASSWORD" if cluster.of(self.workspace) else changed
+                raise UsageError(f"MLflow at {self.url} refused {what}.")
             answer: dict[str, Any] = response.json()
         except (httpx.HTTPError, json.JSONDecodeError) as error:
             raise FootfallError(f"MLflow at {self.url} did not answer ({error!r}). Try again.") from error
@@ -100,33 +127,41 @@ class Registry:
         found = self._search("runs", "POST", experiment_ids=experiments, filter=condition)
         return [(run["info"]["run_id"], _tags(run["data"])) for run in found]
 
+    def models(self) -> list[RegisteredModel]:
+        return sorted(map(_registered_model, self._search("registered-models")), key=lambda model: model.name)
+
     def names(self) -> list[str]:
-        return sorted(model["name"] for model in self._search("registered-models"))
+        return [model.name for model in self.models()]
 
     def require(self, name: str) -> None:
         if name not in (known := self.names()):
             have = f"Choose from {', '.join(known)}" if known else "Train one with `footfall run`"
             raise UsageError(f"There is no registered model {name!r}. {have}.")
 
-    def state(self, name: str) -> tuple[int | None, dict[str, str]]:
-        """The champion's version, and the registered model's tags."""
-        model = self.call("GET", "registered-models/get", name=name).get("registered_model", {})
-        champion = next((int(a["version"]) for a in model.get("aliases", []) if a["alias"] == ALIAS), None)
-        return champion, _tags(model)
+    def model(self, name: str) -> RegisteredModel | None:
+        answer = self.call("GET", "registered-models/get", name=name)
+        return _registered_model(answer["registered_model"]) if answer else None
 
     def champion(self, name: str) -> int | None:
-        return self.state(name)[0]
+        return model.champion if (model := self.model(name)) else None
 
-    def aliased(self, name: str) -> set[int]:
-        model = self.call("GET", "registered-models/get", name=name)["registered_model"]
-        return {int(alias["version"]) for alias in model.get("aliases", [])}
+    def location(self, entry: Registered) -> str | None:
+        """The folder of a version's files in the artifact store, if that is where they are."""
+        uri = entry.source
+        if uri.startswith("models:"):
+            version = {"name": entry.name, "version": entry.version}
+            uri = self.call("GET", "model-versions/get-download-uri", **version)["artifact_uri"]
+        if match := re.fullmatch(r"runs:/+(\w+)(.*)", uri):
+            run = self.call("GET", "runs/get", run_id=match[1])
+            uri = run["run"]["info"]["artifact_uri"] + match[2] if run else ""
+        match = re.fullmatch(r"mlflow-artifacts:(?://[^/]*)?/+(.+)", uri)
+        folder = PurePosixPath(match[1] if match else "")
+        return str(folder) if folder.parts and ".." not in folder.parts else None
 
-    def location(self, name: str, version: int) -> str:
-        """Of a version's files."""
-        self.version(name, version)
-        return str(
-            self.call("GET", "model-versions/get-download-uri", name=name, version=version)["artifact_uri"]
-        )
+    def files(self, entry: Registered) -> dict[str, bytes]:
+        """A version's files, by their paths within it. There are none once it has been freed."""
+        folder = self.location(entry)
+        return self.artifacts.read_all(folder) if folder else {}
 
     def has(self, name: str, version: int) -> bool:
         return bool(self.call("GET", "model-versions/get", name=name, version=version))
@@ -159,6 +194,10 @@ class Registry:
         found = self._search("model-versions", filter=condition)
         return sorted(map(_registered, found), key=lambda registered: -registered.version)
 
+    def all_versions(self) -> list[Registered]:
+        """Of every registered model, whoever made it."""
+        return list(map(_registered, self._search("model-versions")))
+
     def register(self, name: str, source: str, run: str, provenance: Provenance) -> Registered:
         """The version and its tags appear together, or not at all."""
         self.call("POST", "registered-models/create", name=name)
@@ -171,12 +210,22 @@ def _tags(entity: Mapping[str, Any]) -> dict[str, str]:
     return {tag["key"]: tag.get("value", "") for tag in entity.get("tags", [])}
 
 
+def _registered_model(fields: Mapping[str, Any]) -> RegisteredModel:
+    aliases = {alias["alias"]: alias["version"] for alias in fields.get("aliases", [])}
+    return RegisteredModel(name=fields["name"], created=fields["creation_timestamp"], aliases=aliases)
+
+
 def _registered(found: Mapping[str, Any]) -> Registered:
-    told = _tags(found).get("provenance")
+    try:
+        provenance = Provenance.model_validate_json(_tags(found).get("provenance", ""))
+    except ValidationError:  # There is no such tag, or it is someone else's.
+        provenance = None
     return Registered(
         name=found["name"],
         version=found["version"],
         run=found.get("run_id", ""),
+        source=found.get("source", ""),
+        description=found.get("description", ""),
         tags=_tags(found),
-        provenance=Provenance.model_validate_json(told) if told else None,
+        provenance=provenance,
     )

@@ -1,20 +1,25 @@
-"""Every decision about a champion, kept as numbered tags on its registered model."""
+"""Every decision about a champion, in one JSON file a registered model, in MLflow's artifact store.
+
+The file belongs to no run, so nothing that can be deleted in MLflow's UI takes a part of it along.
+"""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 from urllib.parse import quote
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from footfall import locks
+from footfall.errors import FootfallError
 from footfall.records import Record
-from footfall.registry.client import ALIAS, Registry
+from footfall.registry.client import ALIAS, RegisteredModel, Registry
 
-PREFIX, PENDING = "history.", "history-pending"
+FORMAT = 2
+LONGEST_DESCRIPTION = 5000  # characters, in MLflow's database
 SKETCH = 500  # A holdout is remembered by at most this many of its groups: those with the smallest hashes.
 
 
@@ -34,9 +39,10 @@ class Event(Record):
         return "rejected" if self.action == "rejected" else "promoted"
 
 
-@dataclass(frozen=True)
-class History:
-    events: list[Event]
+class History(Record):
+    format: int = Field(default=FORMAT, le=FORMAT)
+    events: list[Event] = Field(default_factory=list)
+    pending: Event | None = None  # a decision that is being carried out
 
     def reigns(self) -> list[Event]:
         """The events that crowned a champion, the present one's last, less those that were rolled back."""
@@ -81,9 +87,10 @@ class History:
 
 def read(registry: Registry, name: str) -> History:
     """The history, made to agree with the alias first if it does not."""
-    champion, tags = registry.state(name)
-    history = _parse(tags)
-    if PENDING not in tags and history.champion() == champion:
+    if not (model := registry.model(name)):
+        return History()
+    history = _load(registry, model)
+    if not history.pending and history.champion() == model.champion:
         return history
     with deciding(registry, name) as history:
         return history
@@ -93,39 +100,78 @@ def read(registry: Registry, name: str) -> History:
 def deciding(registry: Registry, name: str) -> Iterator[History]:
     """The right to decide on a champion. Aliases have no compare-and-set, so decisions take turns."""
     with locks.held(registry.workspace, f"champion-{quote(name, safe='')}"):
-        _finish(registry, name)
-        champion, tags = registry.state(name)
-        if (believed := _parse(tags).champion()) != champion:
+        history = _load(registry, model := _model(registry, name))
+        if history.pending:
+            history = _carry_out(registry, model, history.events, history.pending)
+        if (champion := registry.champion(name)) != history.champion():
             what = f"moved to v{champion}" if champion else "removed, or its version deleted,"
             reason = f"The alias was {what} outside Footfall."
-            record(
-                registry, name, Event(action="adopted", version=champion, reason=reason, previous=believed)
-            )
-            tags = registry.state(name)[1]
-        yield _parse(tags)
+            event = Event(action="adopted", version=champion, reason=reason, previous=history.champion())
+            _save(registry, model, history := History(events=[*history.events, event]))
+        yield history
 
 
 def record(registry: Registry, name: str, event: Event) -> None:
-    """Carry out a decision, while `deciding`. It is noted first, so that whoever comes next can finish it."""
-    number = len(_parse(registry.state(name)[1]).events) + 1
-    note = f"{PREFIX}{number:06d} {event.model_dump_json()}"
-    registry.call("POST", "registered-models/set-tag", name=name, key=PENDING, value=note)
-    _finish(registry, name)
+    """Carry out a decision, while `deciding`. It is saved first, so that whoever comes next can finish it."""
+    events = _load(registry, model := _model(registry, name)).events
+    _save(registry, model, History(events=events, pending=event))
+    _carry_out(registry, model, events, event)
 
 
-def _finish(registry: Registry, name: str) -> None:
-    if not (note := registry.state(name)[1].get(PENDING)):
-        return
-    key, _, value = note.partition(" ")
-    event = Event.model_validate_json(value)
-    version = {"name": name, "version": str(event.version)}
-    if event.version and registry.has(name, event.version):
-        if event.action != "rejected":
+def describe(description: str, event: Event) -> str:
+    """A version's description, led by the gate's reason. Whatever people have written there stays."""
+    if event.action not in ("promoted", "rejected") or event.reason in description:
+        return description
+    both = f"{event.reason}\n\n{description}".strip()
+    return both if len(both) <= LONGEST_DESCRIPTION else description
+
+
+def path_of(name: str, created: int) -> str:
+    """A model that is deleted and registered again numbers its versions anew, so it gets another file."""
+    return f"history/{created}/{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:100]}.json"
+
+
+def _carry_out(registry: Registry, model: RegisteredModel, events: list[Event], event: Event) -> History:
+    if event.version and registry.has(model.name, event.version):
+        version = {"name": model.name, "version": str(event.version)}
+        # After a kill, someone may have moved the alias by hand. That stands.
+        if event.action != "rejected" and model.champion == event.previous:
             registry.call("POST", "registered-models/alias", alias=ALIAS, **version)
-        registry.call("PATCH", "model-versions/update", description=event.reason, **version)
-    registry.call("POST", "registered-models/set-tag", name=name, key=key, value=value)
-    registry.call("DELETE", "registered-models/delete-tag", name=name, key=PENDING)
+        before = registry.version(model.name, event.version).description
+        if (description := describe(before, event)) != before:
+            registry.call("PATCH", "model-versions/update", description=description, **version)
+    _save(registry, model, history := History(events=[*events, event]))
+    return history
 
 
-def _parse(tags: dict[str, str]) -> History:
-    return History([Event.model_validate_json(tags[key]) for key in sorted(tags) if key.startswith(PREFIX)])
+def _model(registry: Registry, name: str) -> RegisteredModel:
+    if not (model := registry.model(name)):
+        raise FootfallError(f"The registered model {name} has been deleted.")
+    return model
+
+
+def _existing_path(registry: Registry, model: RegisteredModel) -> str | None:
+    """A model that was renamed keeps its time of creation, and so finds the file of its old name."""
+    own = path_of(model.name, model.created)
+    folder = own.rpartition("/")[0]
+    paths = {f"{folder}/{name}" for name in registry.artifacts.sizes(folder) if name.endswith(".json")}
+    if paths and own not in paths:
+        return min(paths - {path_of(other.name, other.created) for other in registry.models()}, default=None)
+    return own if paths else None
+
+
+def _load(registry: Registry, model: RegisteredModel) -> History:
+    if not (path := _existing_path(registry, model)):
+        return History()
+    try:
+        return History.model_validate_json(registry.artifacts.read(path))
+    except ValidationError:
+        raise FootfallError(
+            f"The history of {model.name} is damaged, or is from a later Footfall. It is {path} among MLflow's "
+            "artifacts. Restore it from a backup, or delete it to begin a new history from today's champion."
+        ) from None
+
+
+def _save(registry: Registry, model: RegisteredModel, history: History) -> None:
+    path = _existing_path(registry, model) or path_of(model.name, model.created)
+    registry.artifacts.write(path, history.model_dump_json().encode())

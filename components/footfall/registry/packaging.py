@@ -4,23 +4,20 @@ The code travels under a package name made from its hash. Two versions can then 
 process, each on the code that it was trained with, whether or not Footfall is installed.
 """
 
-import importlib
 import re
-import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
 from ruamel.yaml import YAML
 
 from footfall import sources, tasks
-from footfall.registry import artifacts
+from footfall.errors import BrokenModel, DataError, is_out_of_memory
+from footfall.registry import health, stored_code
 from footfall.registry.client import Registry
-from footfall.registry.stored import BrokenModel, StoredModel
+from footfall.registry.stored import StoredModel
 from footfall.training import devices
 
 TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
@@ -66,52 +63,37 @@ def log(folder: Path, run: str) -> str:
     return f"{client.get_run(run).info.artifact_uri}/model"
 
 
-@contextmanager
-def fetched(registry: Registry, name: str, version: int, device: str = "cpu") -> Iterator[StoredModel]:
+def load(registry: Registry, name: str, version: int, device: str = "cpu") -> StoredModel:
     """A registered version: its own network, behind today's task, checked against its stored answer.
 
     BrokenModel means that the fault is the model's. A server or a disk that fails raises something else.
     """
-    with downloaded(registry, name, version) as root, opened(root, name, version, device) as model:
-        yield model
-
-
-@contextmanager
-def downloaded(registry: Registry, name: str, version: int) -> Iterator[Path]:
-    source = registry.location(name, version)
-    with TemporaryDirectory(dir=registry.workspace.scratch) as folder:
-        if not artifacts.download(registry, source, Path(folder)):
-            raise BrokenModel(f"v{version} of {name} does not load: its files are gone, or were freed by gc.")
-        yield Path(folder)
-
-
-@contextmanager
-def opened(root: Path, name: str, version: int, device: str) -> Iterator[StoredModel]:
-    with _importable(root / "code"):
+    if not (files := registry.files(registry.version(name, version))):
+        raise BrokenModel(f"v{version} of {name} does not load: its files are gone, or were freed by gc.")
+    package = stored_code.install(registry.workspace, files)
+    with TemporaryDirectory() as folder:
+        for path in [path for path in files if not path.startswith("code/")]:
+            (file := Path(folder, path)).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(files[path])
         try:
-            flavor = YAML(typ="safe").load(root / "MLmodel")["flavors"]["python_function"]
-            own = importlib.import_module(flavor["loader_module"]).StoredModel.load(root / flavor["data"])
-            task = tasks.find(own.task.name)(**own.task.model_dump())
-            model = StoredModel(own.network, task, own.seen).checked(root / flavor["data"])
-        except (MemoryError, torch.OutOfMemoryError):
-            raise
+            model = _open(Path(folder), package)
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}".replace(str(root), "").rstrip(".")
+            if is_out_of_memory(error):
+                raise
+            cause = f"{type(error).__name__}: {error}".replace(folder, "").rstrip(".")
             raise BrokenModel(f"v{version} of {name} does not load ({cause}).") from error
-        yield model.to(devices.choose(device))
+    health.remember(registry.workspace, files)
+    return model.to(devices.choose(device))
 
 
-@contextmanager
-def _importable(code: Path) -> Iterator[None]:
-    """Packages that were not imported before are forgotten afterwards, since their files are about to go."""
-    new = {package.name for package in code.glob("footfall_*")} - set(sys.modules)
-    sys.path.append(str(code))
-    try:
-        yield
-    finally:
-        sys.path.remove(str(code))
-        for module in [module for module in sys.modules if module.partition(".")[0] in new]:
-            del sys.modules[module]
+def _open(folder: Path, package: Path) -> StoredModel:
+    flavor = YAML(typ="safe").load(folder / "MLmodel")["flavors"]["python_function"]
+    loader = stored_code.import_from(package, flavor["loader_module"].partition(".")[2])
+    own = loader.StoredModel.load(data := folder / flavor["data"])
+    model = StoredModel(own.network, tasks.find(own.task.name)(**own.task.model_dump()), own.seen)
+    with suppress(DataError):  # Today's task may refuse a stored question that its own has just answered.
+        model.checked(data)
+    return model
 
 
 def finite(values: dict[str, float]) -> dict[str, float | None]:

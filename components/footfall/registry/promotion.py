@@ -1,87 +1,117 @@
 """Changing the champion: through the gate, by force, or back."""
 
-from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from footfall.data.kinds import Data
-from footfall.errors import FootfallError, UsageError
+from footfall.errors import BrokenModel, FootfallError, UsageError
 from footfall.params import Rules
 from footfall.registry import history, packaging
 from footfall.registry.client import Registered, Registry
-from footfall.registry.gate import Entrant, Gate, Verdict
+from footfall.registry.gate import Entrant, Gate
 from footfall.registry.history import Event, History
-from footfall.registry.stored import BrokenModel
 from footfall.training.evaluation import evaluate
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Scores on the same rows. A champion that cannot be scored is left out, and `note` says why."""
+
+    gate: Gate
+    challenger: Entrant
+    baseline: Entrant
+    champion: Entrant | None
+    note: str
+
+
+class Incomparable(Exception):
+    """The challenger is rejected without a test."""
 
 
 def challenge(
     registry: Registry, challenger: Registered, data: Data, rules: Rules, device: str = "cpu"
 ) -> Event:
-    """Put a version through the gate, on `data`'s holdout, and carry out the verdict."""
+    """Put a version through the gate, on `data`'s holdout, and carry out the verdict.
+
+    Scoring takes no lock, so it holds up no rollback. If the champion changes meanwhile, the new one is scored.
+    """
     while True:
+        before = history.read(registry, challenger.name)
+        if decided := before.decision(challenger.version):
+            return decided
+        comparison: Comparison | str
+        try:
+            comparison = _compare(registry, challenger, before, data, rules, device)
+        except (BrokenModel, Incomparable) as reason:
+            comparison = str(reason)
         with history.deciding(registry, challenger.name) as past:
-            if decided := past.decision(challenger.version):
-                return decided
-            verdict, holdout = _hear(registry, challenger, past, data, rules, device)
-            if registry.champion(challenger.name) != past.champion():
-                continue  # Someone has moved the alias in MLflow meanwhile: score their champion.
-            attempt, sketch = past.attempt(holdout) if verdict.tested else (0, [])
-            event = Event(
-                action="promoted" if verdict.promote else "rejected",
-                version=challenger.version,
-                reason=verdict.reason,
-                previous=past.champion(),
-                figures=verdict.figures,
-                attempt=attempt,
-                holdout=sketch,
-            )
-            history.record(registry, challenger.name, event)
-            return event
+            if past.reigns() == before.reigns() and not past.decision(challenger.version):
+                history.record(
+                    registry, challenger.name, event := _decide(challenger.version, comparison, past)
+                )
+                return event
 
 
-def _hear(
+def _compare(
     registry: Registry, entry: Registered, past: History, data: Data, rules: Rules, device: str
-) -> tuple[Verdict, list[str]]:
-    """The verdict, and the holdout groups that it rests on."""
-    reigning, new = past.champion(), f"v{entry.version}"
-    kept = f"Kept v{reigning}" if reigning else "No champion yet"
+) -> Comparison:
+    old, new = past.champion(), f"v{entry.version}"
     if twin := _rolled_back_twin(registry, entry, past):
-        return Verdict(False, f"{kept}: {new} repeats v{twin}, which was rolled back."), []
-    with ExitStack() as loaded:
-        try:
-            challenger = loaded.enter_context(packaging.fetched(registry, entry.name, entry.version, device))
-        except BrokenModel as fault:
-            return Verdict(False, f"{kept}: {fault}"), []
-        task, champion, aside = challenger.task, None, ""
-        try:
-            if reigning:
-                champion = loaded.enter_context(packaging.fetched(registry, entry.name, reigning, device))
-        except BrokenModel as fault:
-            aside = f" {fault}"
-        rival = task.adopt(champion.task, champion.network.infer) if champion else None
-        if champion and not rival:
-            ours, theirs = task.summary(), champion.task.summary()
-            differences = ", ".join(f"{k} {ours[k]}, not {theirs[k]}" for k in ours if ours[k] != theirs[k])
-            reason = f"{new} answers another question ({differences}); `footfall promote` switches on purpose"
-            return Verdict(False, f"{kept}: {reason}."), []
+        raise Incomparable(f"{new} repeats v{twin}, which was rolled back.")
+    challenger = packaging.load(registry, entry.name, entry.version, device)
+    task, champion, note = challenger.task, None, ""
+    try:
+        champion = packaging.load(registry, entry.name, old, device) if old else None
+    except BrokenModel as fault:
+        note = f" {fault}"
+    rival = task.adopt(champion.task, champion.network.infer) if champion else None
+    if champion and not rival:
+        ours, theirs = task.summary(), champion.task.summary()
+        differences = ", ".join(
+            f"{k} {ours[k]}, not {theirs.get(k)}" for k in ours if ours[k] != theirs.get(k)
+        )
+        raise Incomparable(
+            f"{new} answers another question ({differences}); `footfall promote` switches on purpose."
+        )
 
-        groups = data.groups.loc[champion.unseen(data.groups)] if champion else data.groups
-        examples = task.examples(data, challenger.unseen(groups))
-        if not len(examples):
-            return Verdict(False, f"{kept}: not enough evidence; no holdout group is new to both models."), []
-        scores = evaluate(task, examples, challenger.network.infer, brief=True)
-        baseline_name, baseline = task.baseline(data)
-        trivial, holder = Entrant(baseline_name, evaluate(task, examples, baseline, brief=True)), None
-        if rival:
-            holder = Entrant(f"v{reigning}", evaluate(task, examples, rival, brief=True))
-            if not np.isfinite(holder.scores.table[task.metric]).all():
-                holder, aside = None, f" v{reigning}'s scores are not finite."
-    holdout = [str(group) for group in scores.table["group"].unique()]
-    gate = Gate(task.metric, task.higher_is_better, rules)
-    verdict = gate.judge(Entrant(new, scores), trivial, holder, past.attempt(holdout)[0])
-    return replace(verdict, reason=verdict.reason.replace("No champion yet", kept) + aside), holdout
+    groups = data.groups.loc[champion.unseen(data.groups)] if champion else data.groups
+    examples = task.examples(data, challenger.unseen(groups))
+    if not len(examples):
+        raise Incomparable("not enough evidence; no holdout group is new to both models.")
+    baseline_name, baseline = task.baseline(data)
+    holder = Entrant(f"v{old}", evaluate(task, examples, rival, brief=True)) if rival else None
+    if holder and not np.isfinite(holder.scores.table[task.metric]).all():
+        holder, note = None, f" v{old}'s scores are not finite."
+    return Comparison(
+        Gate(task.metric, task.higher_is_better, rules),
+        Entrant(new, evaluate(task, examples, challenger.network.infer, brief=True)),
+        Entrant(baseline_name, evaluate(task, examples, baseline, brief=True)),
+        holder,
+        note,
+    )
+
+
+def _decide(version: int, comparison: Comparison | str, past: History) -> Event:
+    """`comparison` may be the reason why there is none."""
+    kept = f"Kept v{past.champion()}" if past.champion() else "No champion yet"
+    if isinstance(comparison, str):
+        return Event(
+            action="rejected", version=version, reason=f"{kept}: {comparison}", previous=past.champion()
+        )
+    attempt, sketch = past.attempt(
+        [str(group) for group in comparison.challenger.scores.table["group"].unique()]
+    )
+    verdict = comparison.gate.judge(comparison.challenger, comparison.baseline, comparison.champion, attempt)
+    return Event(
+        action="promoted" if verdict.promote else "rejected",
+        version=version,
+        reason=verdict.reason.replace("No champion yet", kept) + comparison.note,
+        previous=past.champion(),
+        figures=verdict.figures,
+        attempt=attempt if verdict.tested else 0,
+        holdout=sketch if verdict.tested else [],
+    )
 
 
 def _rolled_back_twin(registry: Registry, entry: Registered, past: History) -> int | None:
@@ -118,6 +148,6 @@ def roll_back(registry: Registry, name: str, reason: str = "") -> Event:
 def _crown(registry: Registry, name: str, event: Event) -> Event:
     """Even by force, only a version that loads becomes champion."""
     assert event.version is not None
-    with packaging.fetched(registry, name, event.version):
-        history.record(registry, name, event)
+    packaging.load(registry, name, event.version)
+    history.record(registry, name, event)
     return event

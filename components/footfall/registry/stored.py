@@ -6,25 +6,23 @@ This is also MLflow's loader module, so it imports only what prediction needs.
 import io
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import torch
 from safetensors.torch import load_file, save
 
 from footfall import models, tasks
-from footfall.errors import DataError, FootfallError, UsageError
+from footfall.errors import BrokenModel, DataError, FootfallError, UsageError
 from footfall.models._network import Network, build
 from footfall.training import devices
 from footfall.training.evaluation import seeded
 
 FORMAT = 1
-
-
-class BrokenModel(FootfallError):
-    """A stored model cannot be loaded, or no longer gives its stored answer."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,12 @@ class StoredModel:
 
     def predict(self, model_input: Any, params: Mapping[str, Any] | None = None) -> pd.DataFrame:
         """The same input always gets the same answer. The argument names are MLflow's."""
+        return self.answer(*self.question(model_input, params))
+
+    def question(
+        self, model_input: Any, params: Mapping[str, Any] | None
+    ) -> tuple[pd.DataFrame, Mapping[str, Any]]:
+        """A table of plain cells, and options of the right types."""
         usual, options = self.task.answer_options, params or {}
         for key, value in options.items():
             if key not in usual:
@@ -47,6 +51,9 @@ class StoredModel:
         for column in table.select_dtypes(object, exclude="str").columns.difference(self.task.list_columns):
             if table[column].map(type).isin([list, dict]).any():
                 raise DataError(f"The column {column} takes one value a row.")
+        return table, options
+
+    def answer(self, table: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
         with seeded(next(self.network.parameters()).device, 0):
             return self.task.answer(table, self.network.infer, **options)
 
@@ -55,15 +62,24 @@ class StoredModel:
         known = groups.index.isin(self.seen["groups"]) | groups["digest"].isin(self.seen["digests"])
         return list(groups.index[(groups["split"] == "test") & ~known])
 
-    def save(self, folder: Path, probe: pd.DataFrame) -> None:
+    def example(self, examples: tasks.Examples) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A question with its answer. Good data has a few examples that would be refused on their own."""
+        *others, last = np.roll(np.arange(len(examples)), -(len(examples) // 2))[:: len(examples) // 100 + 1]
+        for index in others:
+            with suppress(DataError):
+                return (question := self.task.probe(examples, index)), self.predict(question)
+        return (question := self.task.probe(examples, last)), self.predict(question)
+
+    def save(self, folder: Path, examples: tasks.Examples) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         config, state = self.network.config, self.network.cpu().state_dict()
         (folder / "weights.safetensors").write_bytes(
             save({k: v.contiguous().clone() for k, v in state.items()})
         )
         (folder / "seen.json").write_text(json.dumps(self.seen))
-        probe.to_parquet(folder / "check-input.parquet")
-        self.predict(probe).to_parquet(folder / "check-output.parquet")
+        question, answer = self.example(examples)
+        question.to_parquet(folder / "check-input.parquet")
+        answer.to_parquet(folder / "check-output.parquet")
         settings = {"config": config.model_dump(mode="json"), "task": self.task.model_dump(mode="json")}
         (folder / "model.json").write_text(
             json.dumps({"format": FORMAT, "model": config.name, **settings}, indent=1)

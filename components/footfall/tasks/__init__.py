@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, cast
 
 from footfall import plugins
-from footfall.records import Record
+from footfall.records import BoundedRecord
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,6 +36,12 @@ def chunks(examples: Examples, size: int) -> Iterator[NDArray[np.int64]]:
     return (np.arange(start, min(start + size, len(examples))) for start in range(0, len(examples), size))
 
 
+def count_of(table: pd.DataFrame, *keys: str) -> int:
+    """The number of distinct values in those of these columns that the table has."""
+    present = [key for key in keys if key in table]
+    return len(table) - int(table.duplicated(present).sum()) if present else 1
+
+
 @dataclass(frozen=True)
 class Scores:
     """A row for each thing scored: its `group`, its label in each column of `slices`, and metrics."""
@@ -47,6 +53,11 @@ class Scores:
     def means(self) -> dict[str, float]:
         rows = self.table.drop(columns=["group", *self.slices]).mean(skipna=False)
         return {name: float(value) for name, value in {**rows, **self.whole}.items()}
+
+    def standard_error(self, metric: str) -> float:
+        """Of a metric's mean: between groups, or between rows where that is larger or there is one group."""
+        errors = self.table.groupby("group", observed=True)[metric].mean().sem(), self.table[metric].sem()
+        return max((float(error) for error in errors if error > 0), default=0.0)
 
     def by_slice(self) -> dict[str, Scores]:
         """Keyed like `crowd: dense`."""
@@ -67,7 +78,7 @@ class Film:
     seconds_a_frame: float
 
 
-class Task(Record, ABC):
+class Task(BoundedRecord, ABC):
     """A question asked of one kind of data. Its fields say all that a model must know, and it has no weights."""
 
     name: ClassVar[str]
@@ -103,8 +114,12 @@ class Task(Record, ABC):
         """Predict in the user's terms, without ground truth: what a stored model does."""
 
     @abstractmethod
-    def probe(self, examples: Any) -> pd.DataFrame:
-        """A small input for `answer`, stored with the model and checked whenever it is loaded."""
+    def probe(self, examples: Any, index: int) -> pd.DataFrame:
+        """One example as an input for `answer`. It is stored with the model, and checked whenever that is loaded."""
+
+    def answer_size(self, table: pd.DataFrame, **options: Any) -> int:
+        """The most values that the answer can hold, so that a server can refuse before it begins."""
+        return int(table.size)
 
     def thinned(self, examples: Any) -> Examples:
         """Enough of the validation examples to follow training by."""

@@ -1,6 +1,6 @@
 """Frames of clips as examples, and as a stored model is given them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
+from footfall.data.checks import Check, require
+from footfall.data.kinds.clips import contract
 from footfall.data.pictures import Store, opened
 from footfall.data.shelf import Shelf
 from footfall.errors import DataError
@@ -34,18 +36,23 @@ class Footage:
         )
         return torch.from_numpy(found.reshape(len(indices), -1, *found.shape[1:]))
 
-    def probe(self, count: int) -> pd.DataFrame:
+    def probe(self, index: int, steps: Sequence[int]) -> pd.DataFrame:
         return pd.DataFrame(
-            {"picture": [self.store.content(number) for number in self.pictures[len(self) // 2, :count]]}
+            {"picture": [self.store.content(number) for number in self.pictures[index, steps]]}
         )
 
 
 def given(
-    table: pd.DataFrame, shape: tuple[int, int, int], pick: Callable[[int], NDArray[np.int64]], at_once: int
+    table: pd.DataFrame,
+    shape: tuple[int, int, int],
+    pick: Callable[[int], NDArray[np.int64]],
+    at_once: int,
+    checks: Sequence[Check],
 ) -> Iterator[tuple[np.ndarray, Tensor]]:
     """The names and frames of `at_once` clips at a time, from a table that has a row a frame, in order.
 
     `shape` is the width, height and channels to give them. `pick` says which of a clip's so many are wanted.
+    The `checks` count shares of all clips, so they are made when the last has been given.
     """
     if "picture" not in table or table.empty:
         raise DataError("Clips need a `picture` column, with a row a frame.")
@@ -59,6 +66,10 @@ def given(
         image = opened(pictures[row]).convert("L" if shape[2] == 1 else "RGB")
         return np.atleast_3d(np.asarray(image.resize(shape[:2], Image.Resampling.BOX)))
 
+    measured: list[dict[str, float]] = []
     for start in range(0, len(clips), at_once):
         frames = [[resized(row) for row in rows[pick(len(rows))]] for rows in clips[start : start + at_once]]
+        measured += map(contract.statistics, frames)
         yield names[start : start + at_once], torch.from_numpy(np.array(frames))
+    titles = [f"the clip {name}" for name in names] if "clip" in table else ""
+    require(pd.DataFrame(measured).assign(name=titles, frames=np.bincount(number)), checks, "a row a frame")

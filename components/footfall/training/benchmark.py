@@ -90,6 +90,7 @@ def _trial(job: Job, snapshot: Path, fold: str, seed: int) -> dict[str, Any]:
         "baseline": evaluate(task, trial.test, baseline).means(),
         "baseline_name": baseline_name,
         "best_epoch": fit.best_epoch,
+        "kept_epoch": fit.kept_epoch,
         "curves": fit.curves,
         "training_seconds": fit.seconds,
     }

@@ -2,6 +2,8 @@
 
 import copy
 import io
+import logging
+import zipfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -20,9 +22,11 @@ class Progress:
     seconds: float = 0.0
     losses: list[float] = field(default_factory=list)  # of the steps since the last validation
     curves: list[dict[str, float]] = field(default_factory=list)  # one entry a validation
-    best: Tensors = field(default_factory=dict)
     best_score: float = float("inf")
     best_epoch: int = 0
+    tolerance: float = 0.0  # how far from `best_score` a later epoch may be, and still be kept
+    kept: Tensors = field(default_factory=dict)  # the weights that training ends with
+    kept_epoch: int = 0
     pieces: int = 1  # that batches have had to be cut into
 
 
@@ -43,7 +47,15 @@ class State:
             file.write(content.getbuffer())
 
     def restore(self, path: Path) -> None:
-        parts = torch.load(path, map_location="cpu", weights_only=True)
-        self.progress = Progress(**parts.pop("progress"))
+        """A checkpoint only saves time, so training starts afresh where it is damaged."""
+        try:
+            with zipfile.ZipFile(path) as archive:  # torch does not compare the checksums that it wrote.
+                if archive.testzip():
+                    raise zipfile.BadZipFile
+            parts = torch.load(path, map_location="cpu", weights_only=True)
+            self.progress = Progress(**parts.pop("progress"))
+        except Exception:
+            logging.getLogger(__name__).warning("%s is damaged, so training starts afresh.", path)
+            return
         for name, saved in parts.items():
             getattr(self, name).load_state_dict(saved)

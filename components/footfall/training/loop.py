@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 import torch
 
-from footfall.errors import FootfallError
+from footfall.errors import FootfallError, is_out_of_memory
 from footfall.models import Config
 from footfall.models._network import Network, moved
 from footfall.tasks import Examples, Task, chunks
@@ -30,16 +30,27 @@ Watcher = Callable[[Progress, int], None]  # called after each step, with the to
 
 @dataclass(frozen=True)
 class Fit:
-    """How training went. The network is left with the weights that validated best."""
+    """How training went. The network is left with the weights of `kept_epoch`."""
 
     stopped_by: Literal["epochs", "patience", "budget"]
     steps: int
     resumed_at: int
     seconds: float
     best_epoch: int
+    kept_epoch: int  # the last that validation could not tell from the best
     curves: list[dict[str, float]]
     device: str  # its name
     usage: dict[str, float]  # of the device, and of time since it resumed
+
+    def describe_choice(self, curve: str) -> str:
+        """Which epoch was kept, and how it validated on this curve beside the best."""
+        if self.kept_epoch == self.best_epoch:
+            return f"Epoch {self.best_epoch} of {len(self.curves)} validated best."
+        kept, best = (self.curves[epoch - 1][curve] for epoch in (self.kept_epoch, self.best_epoch))
+        return (
+            f"Epoch {self.kept_epoch} of {len(self.curves)} was kept. Its {curve} of {kept:.4g} is within "
+            f"the tolerance of the best, which was {best:.4g} in epoch {self.best_epoch}."
+        )
 
 
 def fit(
@@ -68,7 +79,7 @@ def fit(
     budget = min(config.budget or math.inf, progress.seconds + time_left)
     began, saved_at, order = time.monotonic() - progress.seconds, progress.seconds, None
 
-    while progress.step < total and len(progress.curves) - progress.best_epoch < config.patience:
+    while progress.step < total and len(progress.curves) - progress.kept_epoch < config.patience:
         epoch, position = divmod(progress.step, per_epoch)
         if order is None or position == 0:
             order = np.random.default_rng([config.seed, epoch]).permutation(len(train))[:size]
@@ -92,13 +103,14 @@ def fit(
         if spent:
             break
 
-    network.load_state_dict(progress.best)
+    network.load_state_dict(progress.kept)
     return Fit(
         "epochs" if progress.step == total else "budget" if progress.seconds >= budget else "patience",
         progress.step,
         resumed_at,
         time.monotonic() - began,
         progress.best_epoch,
+        progress.kept_epoch,
         progress.curves,
         meter.name(),
         meter.figures() | {"step_seconds": stepping, "loading_seconds": gradients.loading_seconds},
@@ -110,12 +122,13 @@ def _step(state: State, gradients: Gradients, train: Examples, indices: np.ndarr
     done = step / total
     cosine = min(1, (step + 1) / (WARM_UP * total)) * (1 + math.cos(math.pi * done)) / 2
     while True:
-        pieces = max(config.accumulate, state.progress.pieces)
+        pieces = min(max(config.accumulate, state.progress.pieces), config.batch_size)
         try:
             state.unread.append(gradients.of(train, indices, step, done, pieces))
             break
-        except torch.OutOfMemoryError:
-            if gradients.processes > 1:  # The others are waiting for this one, so all start again.
+        except (MemoryError, RuntimeError) as error:
+            # Other processes are waiting for this one, so all start again.
+            if gradients.processes > 1 or not is_out_of_memory(error):
                 raise
             if pieces >= len(indices):
                 raise FootfallError(TOO_LARGE) from None
@@ -140,7 +153,8 @@ def _validate(state: State, validation: Examples, device: torch.device) -> None:
     config, task = network.config, network.task
     for averaged, live in zip(network.buffers(), state.network.buffers(), strict=True):
         averaged.copy_(live)
-    metric = evaluate(task, validation, network.infer, brief=True).means()[task.metric]
+    scores = evaluate(task, validation, network.infer, brief=True)
+    metric, tolerance = scores.means()[task.metric], config.tolerance
     point = {
         "step": progress.step,
         "train_loss": float(np.mean(progress.losses)),
@@ -156,13 +170,17 @@ def _validate(state: State, validation: Examples, device: torch.device) -> None:
                 losses.append(network.loss(moved(inputs, device), moved(targets, device), 1.0).item())
                 sizes.append(len(indices))
         score = point["val_loss"] = float(np.average(losses, weights=sizes))
+    else:
+        tolerance = min(tolerance, scores.standard_error(task.metric))
     score = agreed(score)
     progress.curves.append({name: float(value) for name, value in point.items()})
     progress.losses = []
-    progress.best_score = min(progress.best_score, _finite(score, "The validation score", state))
-    if score <= progress.best_score + config.tolerance:
-        progress.best_epoch = len(progress.curves)
-        progress.best = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
+    if _finite(score, "The validation score", state) <= progress.best_score:
+        progress.best_score, progress.best_epoch = score, len(progress.curves)
+        progress.tolerance = agreed(tolerance)
+    if score <= progress.best_score + progress.tolerance:
+        progress.kept_epoch = len(progress.curves)
+        progress.kept = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
 
 
 def _finite(value: float, what: str, state: State) -> float:

@@ -17,7 +17,7 @@ from typing import Any
 import torch
 from torch import distributed
 
-from footfall import models, tasks, tether
+from footfall import child_process, models, tasks
 from footfall.data import kinds
 from footfall.errors import FootfallError
 from footfall.models import Config
@@ -91,7 +91,7 @@ def _launch(folder: Path, order: dict[str, Any], processes: int, watch: loop.Wat
         ),
         *("--module", __name__, str(folder)),
     ]
-    child = tether.start(
+    child = child_process.start(
         "torch.distributed.run", *arguments, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
     assert child.stdout
@@ -111,7 +111,7 @@ def _launch(folder: Path, order: dict[str, Any], processes: int, watch: loop.Wat
                     case _:
                         others.append(line.decode(errors="replace"))
         finally:
-            tether.stop(child)
+            child_process.stop(child)
     raise FootfallError(f"A replica stopped. torchrun said:\n{''.join(others[:60])}")
 
 
@@ -151,7 +151,7 @@ def _replica(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    tether.watch()
+    child_process.die_with_parent()
     try:
         _replica(Path(sys.argv[1]))
     except torch.OutOfMemoryError:

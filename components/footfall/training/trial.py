@@ -12,6 +12,7 @@ from footfall.models import Config
 from footfall.models._network import Network, build
 from footfall.tasks import Examples, Task, examples_of
 from footfall.training import devices, loop, replicas
+from footfall.training.model_size import within_memory
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Trial:
             raise DataError(
                 f"The data is too little: it gives no {' or '.join(empty)} examples. {data.advice()}"
             )
-        network = build(config, task)
+        with within_memory(config.name):
+            network = build(config, task)
         network.adapt(examples["train"])
         return cls(network, **examples, data=data)
 

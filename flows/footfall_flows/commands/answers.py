@@ -17,14 +17,20 @@ PORT = 8000
 
 
 def predict(
-    at: Path | None, name: str, paths: list[Path], out: Path, plot: Any, settings: list[str], **given: Any
+    at: Path | None,
+    name: str,
+    paths: list[Path],
+    out: Path,
+    plot: Any,
+    settings: list[str],
+    overwrite: bool,
+    **given: Any,
 ) -> Result:
     workspace, options = Workspace.find(at), source_options(**given)
     plot = out.with_suffix(".png") if plot is True else plot
     with stack.using(workspace), workspace.busy():
         from footfall.pipeline import predictions
 
-        predictions.check_paths(workspace, paths, out, plot)
         found = predictions.predict(
             stack.registry(workspace),
             name,
@@ -33,6 +39,7 @@ def predict(
             options=options,
             settings=assignments(settings),
             plot=plot,
+            overwrite=overwrite,
         )
     drawn = f", and drew them in {plot}" if plot else ""
     wrote = f"v{found.version} of {found.name} wrote {found.rows:,} rows to {out}{drawn}."
@@ -49,9 +56,10 @@ def serve(at: Path | None, name: str, port: int | None) -> Result:
         import uvicorn
 
         from footfall_flows.servers import scoring
+        from footfall_flows.servers.champion import ChampionFollower
         from footfall_flows.servers.guard import guarded
 
-        scorer = scoring.Scorer(stack.registry(workspace), name)
+        scorer = ChampionFollower(stack.registry(workspace), name)
         (follower := threading.Thread(target=scorer.follow, args=(stopped,))).start()
         try:
             print(

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from uuid import uuid4
 
-from footfall.data import versions
+from footfall.data import ingestion, snapshots
 from footfall.jobs import Job
 from footfall.workspace import Workspace
 from footfall_flows.servers import recovery, stack
@@ -15,11 +15,11 @@ def benchmark(
     at: Path | None, model: str, dataset: str, settings: list[str], budget: str | None, seeds: int | None
 ) -> Result:
     workspace, job = Workspace.find(at), Job.typed(model, dataset, settings, budget)
-    data = versions.validate(workspace, dataset)
+    data = ingestion.update(workspace, dataset)
     from footfall.training import benchmark
 
     with workspace.busy():
-        found = benchmark.run(job, versions.snapshot(workspace, dataset, data.address), seeds)
+        found = benchmark.run(job, snapshots.snapshot(workspace, dataset, data.address), seeds)
     with stack.using(workspace), recovery.alive(workspace, owner := str(uuid4())):
         from footfall.registry.runs import Run
 

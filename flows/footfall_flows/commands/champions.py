@@ -1,7 +1,7 @@
 """status, history, rollback and promote."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,8 +9,10 @@ from typing import Any
 
 from footfall import cluster, params
 from footfall.durations import spoken
+from footfall.errors import FootfallError
 from footfall.files import is_locked
 from footfall.pipeline import nights
+from footfall.registry import health
 from footfall.registry import history as histories
 from footfall.registry.client import Registry
 from footfall.workspace import Workspace
@@ -29,6 +31,20 @@ def _ago(moment: datetime) -> str:
     return spoken((datetime.now(UTC) - moment).total_seconds())
 
 
+def _champion(registry: Registry, name: str, version: int) -> dict[str, Any]:
+    made, since = registry.version(name, version).provenance, None
+    with suppress(FootfallError):  # `problem` says why.
+        since = histories.read(registry, name).reigns()[-1].time
+    scores = made.model_dump(include={"model", "metric", "metrics", "baseline"}) if made else {"metrics": {}}
+    return {
+        "name": name,
+        "version": version,
+        "since": since,
+        **scores,
+        "problem": health.problem(registry, name),
+    }
+
+
 def status(at: Path | None) -> Result:
     workspace = Workspace.find(at)
     night, up = params.load(workspace).nightly, cluster.of(workspace) or is_locked(workspace.lock("up"))
@@ -37,17 +53,11 @@ def status(at: Path | None) -> Result:
     champions: list[dict[str, Any]] = []
     if links or stack.has_registry(workspace):
         with _registry(workspace) as registry:
-            for name in registry.names():
-                if (reigns := histories.read(registry, name).reigns()) and reigns[-1].version:
-                    made = registry.version(name, reigns[-1].version).provenance
-                    told = (
-                        made.model_dump(include={"model", "metric", "metrics", "baseline"})
-                        if made
-                        else {"metrics": {}}
-                    )
-                    champions.append(
-                        {"name": name, "version": reigns[-1].version, "since": reigns[-1].time, **told}
-                    )
+            champions = [
+                _champion(registry, model.name, model.champion)
+                for model in registry.models()
+                if model.champion
+            ]
     last, upcoming = nights.last(workspace), night.next() if up else None
 
     rows = [
@@ -56,13 +66,14 @@ def status(at: Path | None) -> Result:
             f"v{c['version']}",
             c.get("model"),
             f"{c['metric']} {c['metrics'][c['metric']]:.4g}" if c["metrics"] else "",
-            _ago(c["since"]),
+            c["since"] and _ago(c["since"]),
         )
         for c in champions
     ]
     lines = [
         columns(("champion", "version", "model", "holdout", "age"), rows) if rows else "No champions yet.",
         "",
+        *(f"Needs attention: {c['problem']}" for c in champions if c["problem"]),
         f"Last night: {_ago(last.finished)} ago. {last.headline()} See {last.report}"
         if last
         else "Last night: none yet.",

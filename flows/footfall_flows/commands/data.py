@@ -3,13 +3,12 @@
 import logging
 import os
 import shlex
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from footfall import params, plugins
-from footfall.data import public, versions
+from footfall.data import ingestion, public, versions
 from footfall.data.source import Source, SourceFile
 from footfall.errors import DataError, UsageError
 from footfall.files import locked
@@ -49,7 +48,7 @@ def add(at: Path | None, name: str, paths: list[Path], replace: bool, **given: A
             paths = [workspace.downloads(name)]
         source = _source(name, before, [_portable(workspace, path) for path in paths], given, known)
         log.info("Reading and checking %s.", name)
-        version = versions.add(workspace, name, source)
+        version = ingestion.add(workspace, name, source)
     lines = [
         f"{name}: {version.rows:,} rows of {version.kind} in {version.groups} groups, version {version.hash}."
     ]
@@ -139,12 +138,7 @@ def listing(at: Path | None) -> Result:
 
 def remove(at: Path | None, name: str) -> Result:
     workspace = Workspace.find(at)
-    with locked(workspace.lock("data")), params.editing(workspace) as document:
-        params.load(workspace).source(name)
-        del document["datasets"][name]
-        jobs = document["nightly"]["jobs"]
-        document["nightly"]["jobs"] = [job for job in jobs if job["dataset"] != name]
-        shutil.rmtree(workspace.dataset(name), ignore_errors=True)
+    ingestion.remove(workspace, name)
     return Result(
         {"dataset": name},
         f"Removed {name} and its nightly jobs. Your files, its models and the versions they need are untouched.",

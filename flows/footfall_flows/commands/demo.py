@@ -8,7 +8,7 @@ from pathlib import Path
 from shutil import which
 
 from footfall import models, params, plugins
-from footfall.data import versions
+from footfall.data import ingestion
 from footfall.jobs import Job
 from footfall.workspace import VARIABLE, Workspace
 from footfall_flows.commands.training import summary
@@ -61,4 +61,4 @@ def _add(workspace: Workspace, simulation: str) -> None:
             workspace.root / "sources" / dataset
         )
         paths = [str(Path(path).relative_to(workspace.root)) for path in source.paths]
-        versions.add(workspace, dataset, source.model_copy(update={"paths": paths}))
+        ingestion.add(workspace, dataset, source.model_copy(update={"paths": paths}))

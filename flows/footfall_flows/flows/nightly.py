@@ -14,13 +14,14 @@ from prefect.runtime import flow_run
 from prefect.states import Cancelled, Failed
 
 from footfall import cluster, markup, params
-from footfall.data import versions
+from footfall.data import ingestion
 from footfall.errors import FootfallError, explained
 from footfall.files import locked
 from footfall.jobs import Job
 from footfall.pipeline import nights, outcomes
 from footfall.pipeline.nights import Night
 from footfall.pipeline.outcomes import Outcome
+from footfall.registry import health
 from footfall.registry.client import Registry
 from footfall_flows import notifications, report
 from footfall_flows.flows import artifacts, remote
@@ -44,8 +45,12 @@ def nightly_flow() -> Any:
             deadline = time.monotonic() + settings.nightly.budget
             for dataset in settings.datasets:
                 with _noting(problems, dataset):
-                    versions.fresh(workspace, dataset) or ingest_flow(dataset)
+                    ingestion.fresh(workspace, dataset) or ingest_flow(dataset)
             jobs = _run_jobs(registry, settings.nightly.jobs, problems, deadline)
+        with _noting(problems, "MLflow"):
+            problems |= {
+                name: fault for name in registry.names() if (fault := health.problem(registry, name))
+            }
 
         night = Night(started=started, finished=datetime.now(UTC), jobs=jobs, problems=problems)
         page = report.morning(night, registry, Links.of(workspace))
@@ -64,7 +69,7 @@ def _run_jobs(
         with suppress(Exception):  # A job that is at fault says why when it runs.
             if job.dataset in problems:
                 done[number] = Outcome.failure(job, problems[job.dataset])
-            elif data := versions.fresh(registry.workspace, job.dataset):
+            elif data := ingestion.fresh(registry.workspace, job.dataset):
                 done[number] = outcomes.unchanged(registry, job, data)
     waiting = [number for number in range(len(jobs)) if not done.get(number)]
 

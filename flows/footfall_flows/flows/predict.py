@@ -1,7 +1,5 @@
 """Raw files in, answers out."""
 
-from pathlib import Path
-
 from prefect import flow
 
 from footfall import markup
@@ -19,6 +17,7 @@ def predict_flow(
     options: list[str] = [],  # noqa: B006  (Defaults that the form can show.)
     settings: list[str] = [],  # noqa: B006
     plot: bool = False,
+    overwrite: bool = False,
 ) -> None:
     """Ask a model about raw files, and write its answers in the files' own ids, times and units.
 
@@ -30,13 +29,13 @@ def predict_flow(
         options: How to read the files, where they differ from the dataset's. Each is KEY=VALUE, such as unit=cm.
         settings: What to ask. Each is KEY=VALUE, such as samples=5.
         plot: Draw the answers too.
+        overwrite: Replace a file of that name, even if it is not an earlier answer.
     """
     with flow_context() as registry:
         from footfall.pipeline import predictions
 
-        source, target = (registry.workspace.root / Path(given).expanduser() for given in (path, out))
+        source, target = (registry.workspace.path(given) for given in (path, out))
         picture = target.with_suffix(".png") if plot else None
-        predictions.check_paths(registry.workspace, [source], target, picture)
         found = predictions.predict(
             registry,
             f"{name}@{version}",
@@ -45,6 +44,7 @@ def predict_flow(
             options=assignments(options),
             settings=assignments(settings),
             plot=picture,
+            overwrite=overwrite,
         )
         log.info(wrote := f"v{found.version} of {name} wrote {found.rows:,} rows to {out}.")
         page = "\n\n".join(map(markup.text, [wrote, *found.notes]))

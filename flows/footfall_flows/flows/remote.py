@@ -12,7 +12,7 @@ from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Cancelling
 
 from footfall.cluster import Cluster
-from footfall.data import versions
+from footfall.data import ingestion
 from footfall.errors import FootfallError
 from footfall.jobs import Job
 from footfall.locks import held
@@ -63,7 +63,7 @@ def workers(shared: Cluster) -> int:
 def contest(registry: Registry, shared: Cluster, order: Order) -> Outcome:
     """As `steps.contest`, on a worker. If that one dies, another goes on from the checkpoint."""
     job = order.job
-    versions.share(registry.workspace, job.dataset)
+    ingestion.share(registry.workspace, job.dataset)
     for _ in range(ATTEMPTS):
         with _submitted(queue := queue_of(shared, job), order) as run:
             state = _awaited(shared, queue, run)

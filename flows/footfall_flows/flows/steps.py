@@ -11,7 +11,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
 from footfall import markup
-from footfall.data import versions
+from footfall.data import snapshots, versions
 from footfall.jobs import Job
 from footfall.params import Rules
 from footfall.pipeline import candidates, outcomes
@@ -110,7 +110,7 @@ register = task(cache_policy=NO_CACHE)(candidates.register)
 @task(cache_policy=NO_CACHE)
 def promote(registry: Registry, entry: Registered, rules: Rules, device: str) -> Outcome:
     assert entry.provenance
-    data = versions.load(registry.workspace, entry.provenance.dataset, entry.provenance.address)
+    data = snapshots.load(registry.workspace, entry.provenance.dataset, entry.provenance.address)
     event = promotion.challenge(registry, entry, data, rules, device)
     name = f"{entry.provenance.model} on {entry.provenance.dataset}, v{entry.version}"
     for key, value in {"decision": event.decision, "verdict": event.reason, "mlflow.runName": name}.items():

@@ -11,7 +11,7 @@ from footfall.pipeline.outcomes import Outcome
 from footfall.registry.client import Registry
 from footfall_flows.flows import artifacts, remote
 from footfall_flows.flows.context import flow_context, log
-from footfall_flows.flows.ingest import ingest, validate
+from footfall_flows.flows.ingest import newest_data
 from footfall_flows.report import job_section
 
 
@@ -66,8 +66,7 @@ def job_flow(job: Job, seconds: float) -> Outcome:
 def run_job(job: Job, force: bool = False, seconds: float | None = None) -> Outcome:
     with flow_context() as registry, locked(registry.workspace.lock(f"job-{job.key()}")):
         workspace = registry.workspace
-        ingest(workspace, job.dataset)
-        data = validate(workspace, job.dataset)
+        data = newest_data(workspace, job.dataset)
         outcome = None if force else outcomes.unchanged(registry, job, data)
         if not outcome:
             from footfall.pipeline import changes

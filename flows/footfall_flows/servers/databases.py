@@ -2,28 +2,49 @@
 
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from footfall import locks, storage
 from footfall.cluster import Cluster
+from footfall.errors import FootfallError
 from footfall.files import write_text
+from footfall.workspace import Workspace
+
+BEING_CREATED = "being created"
+LOSSES = {"mlflow": "all runs and registered models", "prefect": "its past flow runs"}
+
+
+def check(workspace: Workspace) -> None:
+    """A server would take an emptied database for a new one, and start without a word."""
+    for library, loss in LOSSES.items():
+        database, marker = (workspace.state / library / name for name in (f"{library}.db", "version"))
+        if not marker.exists() or marker.read_bytes() == BEING_CREATED.encode():
+            continue
+        with suppress(sqlite3.DatabaseError):
+            with closing(sqlite3.connect(f"{database.as_uri()}?mode=rw", uri=True)) as connection:
+                connection.execute("SELECT * FROM alembic_version")
+            continue
+        raise FootfallError(
+            f"{database} is missing or damaged. Restore it from a backup. To start again without {loss}, "
+            f"move the folder {database.parent} away."
+        )
 
 
 def migrate(library: str, upgrade: Callable[[], None]) -> None:
     """Bring a database to the installed version. Migrations go one way, so a copy is kept."""
     database, marker = Path(library, f"{library}.db"), Path(library, "version")
     database.parent.mkdir(exist_ok=True)
-    known = marker.read_text() if marker.exists() else None
+    known = marker.read_text(errors="replace") if marker.exists() else None
     if known == version(library):
         return
-    if known == "being created":  # Its creation was cut short, so it holds nothing.
+    if known == BEING_CREATED:  # Its creation was cut short, so it holds nothing.
         for file in database.parent.glob(f"{database.name}*"):
             file.unlink()
     if not database.exists():
-        write_text(marker, "being created")
+        write_text(marker, BEING_CREATED)
     elif not (backup := database.with_name(f"backup-{known}.db")).exists():
         draft = backup.with_suffix(".draft")
         with closing(sqlite3.connect(database)) as old, closing(sqlite3.connect(draft)) as copy:

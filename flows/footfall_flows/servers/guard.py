@@ -1,50 +1,52 @@
-"""Keeps web pages away from the servers.
-
-Both servers trust any page on localhost by default, and Prefect any page at all. A browser always names
-the page's origin on a cross-origin write, and the host that it looked up, so those two headers are enough.
-"""
+"""Keeps web pages and other accounts away from the servers."""
 
 import base64
 import hmac
-from collections.abc import Awaitable, Callable, Collection, MutableMapping
-from typing import Any
+from collections.abc import Callable, Collection
 
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
-App = Callable[[Message, Receive, Send], Awaitable[None]]
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-LOOPBACK = (b"127.0.0.1", b"localhost")
+LOOPBACK = ("127.0.0.1", "localhost")
 # MLflow's assistant runs programs on this machine, and its gateway and webhooks call other machines.
 CLOSED = ("/mlflow/assistant", "/gateway/", "/mlflow/webhooks")
 
 
-def guarded(app: App, names: Collection[str] = (), credentials: str | None = None) -> App:
-    """`names` are the server's own, beside loopback. With `credentials`, as user:password, all must sign in."""
-    hosts = (*LOOPBACK, *(name.encode() for name in names))
-    signed = credentials and b"Basic " + base64.b64encode(credentials.encode())
+def guarded(app: ASGIApp, names: Collection[str] = ()) -> ASGIApp:
+    """Refuse other web pages. `names` are the server's own, beside loopback.
 
-    def refusal(path: str, headers: dict[bytes, bytes]) -> int | None:
-        host = headers.get(b"host", b"")
-        own_page = headers.get(b"origin") in (None, b"http://" + host, b"https://" + host)
+    Both servers trust any page on localhost by default, and Prefect any page at all. A browser always names
+    the page's origin on a cross-origin write, and the host that it looked up, so those two headers are enough.
+    """
+
+    def allowed(path: str, headers: Headers) -> bool:
+        host = headers.get("host", "")
+        own_page = headers.get("origin") in (None, f"http://{host}", f"https://{host}")
         closed = "/mlflow-artifacts/" not in path and any(part in path for part in CLOSED)
-        if host.partition(b":")[0].lower() not in hosts or not own_page or closed:
-            return 403
-        if (
-            signed
-            and path != "/health"
-            and not hmac.compare_digest(headers.get(b"authorization", b""), signed)
-        ):
-            return 401
-        return None
+        return host.partition(":")[0].lower() in (*LOOPBACK, *names) and own_page and not closed
 
-    async def guard(scope: Message, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or not (status := refusal(scope["path"], dict(scope["headers"]))):
-            return await app(scope, receive, send)
-        if scope["type"] == "websocket":
-            return await send({"type": "websocket.close"})
-        challenge = [(b"www-authenticate", b'Basic realm="Footfall"')] * (status == 401)
-        await send({"type": "http.response.start", "status": status, "headers": challenge})
-        return await send({"type": "http.response.body", "body": b"Refused."})
+    return _filtered(app, allowed, Response("Refused.", 403))
 
-    return guard
+
+def with_password(app: ASGIApp, credentials: str) -> ASGIApp:
+    """Ask for `credentials`, which are user:password, on all but the health check."""
+    expected = b"Basic " + base64.b64encode(credentials.encode())
+
+    def allowed(path: str, headers: Headers) -> bool:
+        return path == "/health" or hmac.compare_digest(headers.get("authorization", "").encode(), expected)
+
+    advice = 'Sign in with a link from `footfall login`. For a program, run: eval "$(footfall env)"'
+    return _filtered(app, allowed, Response(advice, 401, {"WWW-Authenticate": 'Basic realm="Footfall"'}))
+
+
+def _filtered(app: ASGIApp, allowed: Callable[[str, Headers], bool], refusal: Response) -> ASGIApp:
+    async def filtered(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or allowed(scope["path"], Headers(scope=scope)):
+            await app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
+        else:
+            await refusal(scope, receive, send)
+
+    return filtered

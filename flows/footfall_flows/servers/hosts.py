@@ -13,11 +13,14 @@ from urllib.parse import urlsplit
 
 import uvicorn
 
-from footfall import cluster
+from footfall import cluster, storage
 from footfall.cluster import Cluster
+from footfall.registry.artifacts import LocalArtifactStore
+from footfall.registry.client import Registry
 from footfall.workspace import Workspace
-from footfall_flows.servers import databases
-from footfall_flows.servers.guard import guarded
+from footfall_flows.servers import alias_changes, databases, sign_in
+from footfall_flows.servers.guard import guarded, with_password
+from footfall_flows.servers.links import Links
 
 FLOW_RUN_DAYS = 30  # Prefect keeps a run, with its logs and pictures, this long.
 
@@ -66,10 +69,13 @@ def mlflow_app(shared: Cluster | None) -> Any:
         _MLFLOW_SERVER_ARTIFACT_DESTINATION=f"{shared.storage}/artifacts" if shared else "mlflow/artifacts",
         _MLFLOW_SERVER_SERVE_ARTIFACTS="true",
     )
+    from mlflow import MlflowClient
     from mlflow.server.fastapi_app import create_fastapi_app
     from mlflow.server.handlers import initialize_backend_stores
     from mlflow.store.db import utils
     from sqlalchemy import inspect
+
+    from footfall.registry import migrations
 
     def upgrade(address: str) -> None:
         engine = utils.create_sqlalchemy_engine(address)
@@ -79,19 +85,31 @@ def mlflow_app(shared: Cluster | None) -> Any:
 
     if not shared or Path("mlflow/mlflow.db").exists():
         databases.migrate("mlflow", lambda: upgrade(local))
+        migrations.history_from_tags(
+            MlflowClient(local, local), LocalArtifactStore(Path("mlflow/artifacts")).write
+        )
     if shared:
         upgrade(store)
         if Path("mlflow/mlflow.db").exists():
             databases.carry_over(shared, local, store)
+        with storage.bucket(shared) as bucket:
+            migrations.history_from_tags(
+                MlflowClient(store, store),
+                lambda path, content: bucket.pipe_file(f"{shared.storage}/artifacts/{path}", content),
+            )
     initialize_backend_stores(store, store, artifacts)
     return create_fastapi_app()
 
 
 if __name__ == "__main__":
-    name, shared = sys.argv[1], cluster.of(Workspace.at())
+    name, workspace = sys.argv[1], Workspace.at()
+    shared = cluster.of(workspace)
+    if name == "prefect":  # It asks for the password itself.
+        app = prefect_app(shared)
+    else:
+        app = alias_changes.recorded(mlflow_app(shared), Registry(Links.of(workspace).mlflow, workspace))
+        app = with_password(app, os.environ["PREFECT_API_AUTH_STRING"])
     names = [urlsplit(getattr(shared, name)).hostname or ""] if shared else []
-    # Prefect asks for the password itself.
-    credentials = os.environ["PREFECT_API_AUTH_STRING"] if shared and name == "mlflow" else None
-    app = guarded({"prefect": prefect_app, "mlflow": mlflow_app}[name](shared), names, credentials)
+    app = guarded(sign_in.with_page(app, workspace, name), names)
     config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=75, timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[2]))])

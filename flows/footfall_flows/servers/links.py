@@ -3,14 +3,13 @@
 import hashlib
 import json
 import os
-import secrets
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Self
 from urllib.parse import urlsplit
 
-from footfall import cluster, environment
+from footfall import cluster, credentials, environment
 from footfall.files import write_text
-from footfall.registry.client import USER
 from footfall.workspace import VARIABLE, Workspace
 
 HOST = "127.0.0.1"
@@ -24,8 +23,8 @@ class Ports:
     @classmethod
     def of(cls, workspace: Workspace) -> Self:
         """Those last used, so that links keep working. A new workspace draws a pair from its path."""
-        if (file := workspace.state / "ports.json").exists():
-            return cls(**json.loads(file.read_bytes()))
+        with suppress(FileNotFoundError, ValueError, TypeError):
+            return cls(**json.loads((workspace.state / "ports.json").read_bytes()))
         first = 20000 + 2 * (int.from_bytes(hashlib.sha256(os.fsencode(workspace.root)).digest()) % 5000)
         return cls(first, first + 1)
 
@@ -53,14 +52,16 @@ class Links:
         return f"{self.mlflow}/#/experiments/{experiment}/runs/{run}?workflowType=machine_learning"
 
 
-def password(workspace: Workspace) -> str:
-    """`user:password`, as Prefect's sign-in page asks for it."""
-    if cluster.of(workspace):
-        return f"{USER}:{cluster.password()}"
-    file = workspace.state / "password"
-    if not file.exists():
-        write_text(file, f"{USER}:{secrets.token_urlsafe(18)}\n", mode=0o600)
-    return file.read_text().strip()
+def client_environment(workspace: Workspace) -> dict[str, str]:
+    """What MLflow's and Prefect's own clients need to reach the servers."""
+    links, password = Links.of(workspace), credentials.password(workspace)
+    return {
+        "MLFLOW_TRACKING_URI": links.mlflow,
+        "MLFLOW_TRACKING_USERNAME": credentials.USER,
+        "MLFLOW_TRACKING_PASSWORD": password,
+        "PREFECT_API_URL": f"{links.prefect}/api",
+        "PREFECT_API_AUTH_STRING": f"{credentials.USER}:{password}",
+    }
 
 
 def point_clients_at(workspace: Workspace) -> None:
@@ -70,8 +71,7 @@ def point_clients_at(workspace: Workspace) -> None:
     environment.prepare()
     links = Links.of(workspace)
     if shared := cluster.of(workspace):
-        signed_in = {"MLFLOW_TRACKING_USERNAME": USER, "MLFLOW_TRACKING_PASSWORD": cluster.password()}
-        os.environ.update({cluster.VARIABLE: shared.model_dump_json(), **signed_in})
+        os.environ[cluster.VARIABLE] = shared.model_dump_json()
     hosts = sorted({urlsplit(link).hostname or HOST for link in (links.prefect, links.mlflow)})
     direct = ",".join(filter(None, [*hosts, os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     os.environ.update(
@@ -79,14 +79,12 @@ def point_clients_at(workspace: Workspace) -> None:
             VARIABLE: str(workspace.root),
             "no_proxy": direct,
             "NO_PROXY": direct,
-            "MLFLOW_TRACKING_URI": links.mlflow,
+            **client_environment(workspace),
             "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
             "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
             "MLFLOW_LOGGING_LEVEL": "ERROR",
             "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
             "PREFECT_HOME": str(workspace.state / "prefect"),
-            "PREFECT_API_URL": f"{links.prefect}/api",
-            "PREFECT_API_AUTH_STRING": password(workspace),
             "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
             "PREFECT_CLIENT_MAX_RETRIES": "2",  # Five take a minute a call. A restarting server needs none.
             "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",

@@ -5,7 +5,7 @@ import subprocess
 import time
 from collections.abc import Sequence
 
-from footfall import tether
+from footfall import child_process
 from footfall.errors import FootfallError
 from footfall.workspace import Workspace
 
@@ -26,7 +26,7 @@ class Part:
 
     def _start(self) -> subprocess.Popen[bytes]:
         with self.log.open("a") as output:
-            return tether.start(
+            return child_process.start(
                 *self.command,
                 cwd=self.workspace.state,
                 stdout=output,
@@ -39,7 +39,7 @@ class Part:
             self.log.write_bytes(self.log.read_bytes()[-LOG_BYTES // 2 :])
         if self.process.poll() is None:
             return
-        tether.stop(self.process)
+        child_process.stop(self.process)
         now = time.monotonic()
         self.deaths = [*(death for death in self.deaths if now - death < WITHIN_SECONDS), now]
         if len(self.deaths) >= DEATHS:
@@ -48,4 +48,4 @@ class Part:
         self.process = self._start()
 
     def stop(self) -> None:
-        tether.stop(self.process, grace=8)
+        child_process.stop(self.process, grace=8)

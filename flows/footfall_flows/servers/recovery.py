@@ -16,7 +16,7 @@ import httpx
 from footfall import locks
 from footfall.registry.client import Registry, connect
 from footfall.workspace import Workspace
-from footfall_flows.servers.links import Links, password
+from footfall_flows.servers.links import Links
 
 OWNER = "footfall.owner"  # the tag that names an MLflow run's lock
 UNFINISHED = {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
@@ -43,7 +43,7 @@ def _post(http: httpx.Client, path: str, **body: Any) -> Any:
 
 def reconcile(workspace: Workspace, *, timeout: float = 60, nobody_left: bool = False) -> None:
     links, booted = Links.of(workspace), (workspace.state / "ports.json").stat().st_mtime
-    with connect(links.prefect, timeout, password(workspace).partition(":")[2]) as http:
+    with connect(links.prefect, workspace, timeout) as http:
         for run in _post(http, "flow_runs/filter", flow_runs=UNFINISHED):
             since = datetime.fromisoformat(run["state"]["timestamp"]).astimezone(UTC).timestamp()
             pooled, starting = run["work_pool_name"], run["state_type"] == "PENDING"

@@ -16,7 +16,8 @@ from footfall.errors import FootfallError, UsageError
 from footfall.files import is_locked, locked
 from footfall.registry.client import Registry, connect
 from footfall.workspace import Workspace
-from footfall_flows.servers.links import HOST, Links, Ports, password, point_clients_at
+from footfall_flows.servers import databases
+from footfall_flows.servers.links import HOST, Links, Ports, point_clients_at
 
 log = logging.getLogger("footfall")
 START_SECONDS = 300
@@ -48,13 +49,26 @@ def using(
         with locked(workspace.lock("users"), shared=True):
             ensure(workspace, ports)
             point_clients_at(workspace)
-            yield Links.of(workspace)
+            try:
+                yield Links.of(workspace)
+            finally:
+                _flush_prefect()
     except Exception:
         workspace.require_room()  # If the disk has filled meanwhile, that is the cause.
         raise
     finally:
         while running(workspace) and not in_use(workspace):
             time.sleep(0.05)
+
+
+def _flush_prefect() -> None:
+    """Its logs and events are sent in the background, and must arrive before the servers may stop."""
+    if "prefect.logging.handlers" in sys.modules:
+        from prefect.events.worker import EventsWorker
+        from prefect.logging.handlers import APILogWorker
+
+        for worker in (APILogWorker, EventsWorker):
+            worker.drain_all(timeout=30)
 
 
 def in_use(workspace: Workspace) -> bool:
@@ -76,6 +90,7 @@ def ensure(workspace: Workspace, ports: Mapping[str, int] = {}) -> None:
                     "Another command is using this workspace's servers on other ports. Let it finish."
                 )
             return
+        databases.check(workspace)
         host = shared.listen if (shared := cluster.of(workspace)) else HOST
         sockets = [
             handed.enter_context(
@@ -84,7 +99,6 @@ def ensure(workspace: Workspace, ports: Mapping[str, int] = {}) -> None:
             for name, port in last.items()
         ]
         Ports(*(listener.getsockname()[1] for listener in sockets)).save(workspace)
-        password(workspace)
         lock = handed.enter_context(locked(workspace.lock("supervisor")))
         descriptors = [lock.fileno(), *(listener.fileno() for listener in sockets)]
         (workspace.state / "logs").mkdir(exist_ok=True)
@@ -126,7 +140,7 @@ def wait(workspace: Workspace, *, prefect: bool = True) -> None:
     """Until the servers answer."""
     links, deadline = Links.of(workspace), time.monotonic() + START_SECONDS
     waiting = [f"{links.mlflow}/health", *([f"{links.prefect}/api/health"] if prefect else [])]
-    with connect(links.mlflow, timeout=2) as http:
+    with connect(links.mlflow, workspace, timeout=2) as http:
         while waiting:
             try:
                 http.get(waiting[0]).raise_for_status()

@@ -6,6 +6,7 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -21,6 +22,16 @@ if TYPE_CHECKING:
     from footfall.data.terms import Terms
 
 FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Question:
+    """Files that a model is asked about."""
+
+    kind: str
+    table: pd.DataFrame  # as a stored model takes it
+    terms: Mapping[str, Terms]  # by recording
+    notes: tuple[str, ...] = ()
 
 
 class Data(ABC):

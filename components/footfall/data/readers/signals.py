@@ -6,13 +6,13 @@ are left empty in places, mark intervals. An optional `truth` column is 1 where 
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from footfall.data.kinds import Question
 from footfall.data.kinds.signals import resampling
 from footfall.data.kinds.signals.assembly import Recording, assemble
 from footfall.data.kinds.signals.data import Signals
@@ -53,7 +53,7 @@ class Part(NamedTuple):
     terms: Terms
 
 
-def read(files: list[SourceFile], source: Source) -> Signals:
+def read(files: list[SourceFile], source: Source) -> Signals | Question:
     _headers.check_columns(source.columns, [*USUAL, "channels"])
     if source.unit not in (None, "g", "m/s2") or source.options.get("labels") not in (None, "dense"):
         raise UsageError("Signals take --unit g or m/s2, and --option labels=dense.")
@@ -80,14 +80,13 @@ def read(files: list[SourceFile], source: Source) -> Signals:
             )
         others.update(table.others)
         parts += _parts(name, table, source, channels)
+    if source.asking:
+        return _question(parts, channels)
     for part in parts:
         resampling.check(part.name, part.time)
     fastest = max(resampling.native_rate(part.time) for part in parts)
     rate = round(1 / source.step, 6) if source.step else min(RATE, max(1.0, round(fastest)))
     recordings = [_recording(part, rate) for part in parts]
-    if source.asking:
-        found = assemble(recordings, rate, channels, dense=False)
-        return replace(found, terms={part.name: part.terms for part in parts})
     varied = [r.name for r in recordings if r.labelled and r.labelled[0][:2] != (0, len(r.samples))]
     if 0 < len(varied) <= len(recordings) / 2 and "labels" not in source.options:
         raise DataError(
@@ -99,6 +98,15 @@ def read(files: list[SourceFile], source: Source) -> Signals:
     notes = [f"Channels {', '.join(channels)} at {rate:g} Hz. A label holds {where}."]
     notes += [f"These columns were not used: {', '.join(sorted(others))}."] if others else []
     return assemble(recordings, rate, channels, dense=dense, notes=notes)
+
+
+def _question(parts: list[Part], channels: list[str]) -> Question:
+    """The rows keep their own times, so that the model sees the gaps."""
+    table = pd.DataFrame(np.concatenate([part.values for part in parts]), columns=channels).assign(
+        recording=pd.Categorical([part.name for part in parts]).repeat([len(part.time) for part in parts]),
+        time=np.concatenate([part.time for part in parts]),
+    )
+    return Question(Signals.kind, table, {part.name: part.terms for part in parts})
 
 
 def _channels(header: Sequence[str], given: str | None) -> dict[str, str]:

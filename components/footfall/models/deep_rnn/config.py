@@ -45,7 +45,7 @@ class ActionConfig(DeepRNNConfig):
     epochs: PositiveInt = 8
     batch_size: PositiveInt = 16
     weight_decay: NonNegativeFloat = 0.05
-    tolerance: NonNegativeFloat = 0.15
+    tolerance: NonNegativeFloat = 0.02
 
 
 class PolygonConfig(DeepRNNConfig):

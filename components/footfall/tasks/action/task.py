@@ -10,13 +10,15 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
+from footfall.data.kinds.clips import contract
 from footfall.data.kinds.clips.data import Clips
-from footfall.tasks import Predict, Scores, Task, Tensors, chunks
+from footfall.tasks import Predict, Scores, Task, Tensors, chunks, count_of
 from footfall.tasks._classes import by_name
 from footfall.tasks._footage import Footage, given
 
 SHARES = (10, 25, 50, 75)  # percent of a clip
 AT_ONCE = 16  # clips
+CHECKS = (contract.NOT_STILLS, contract.NOT_BLANK, contract.NOT_FROZEN)
 
 
 class Labelled(Footage):
@@ -92,7 +94,9 @@ class Action(Task):
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
         """For each `clip`, its label and probability after each `share` of it. The last row is the answer."""
         found, share = [], np.arange(1, self.frames + 1) / self.frames
-        for names, frames in given(table, (self.width, self.height, self.channels), self.spread, AT_ONCE):
+        for names, frames in given(
+            table, (self.width, self.height, self.channels), self.spread, AT_ONCE, CHECKS
+        ):
             sure, said = predict({"frames": frames})["logits"].flatten(0, 1).softmax(1).max(1)
             rows = pd.DataFrame({"clip": names.repeat(self.frames), "share": np.tile(share, len(names))})
             found.append(
@@ -100,8 +104,11 @@ class Action(Task):
             )
         return pd.concat(found, ignore_index=True)
 
-    def probe(self, examples: Labelled) -> pd.DataFrame:
-        return examples.probe(2)
+    def answer_size(self, table: pd.DataFrame, **options: Any) -> int:
+        return count_of(table, "clip") * self.frames * 4
+
+    def probe(self, examples: Labelled, index: int) -> pd.DataFrame:
+        return examples.probe(index, [0, -1])
 
 
 TASK = Action

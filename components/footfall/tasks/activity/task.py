@@ -117,8 +117,8 @@ class Activity(Task):
             table, predict, self.rate, self.channels, self.classes, self.length, self.dense
         )
 
-    def probe(self, examples: Stretches) -> pd.DataFrame:
-        signal = examples.batch(np.array([len(examples) // 2]))[0]["signal"][0, : 2 * self.length].double()
+    def probe(self, examples: Stretches, index: int) -> pd.DataFrame:
+        signal = examples.batch(np.array([index]))[0]["signal"][0, : 2 * self.length].double()
         return pd.DataFrame(signal.numpy(), columns=self.channels).assign(
             time=np.arange(len(signal)) / self.rate
         )

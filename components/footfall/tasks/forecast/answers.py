@@ -4,14 +4,18 @@ import numpy as np
 import pandas as pd
 import torch
 
-from footfall.data.kinds.tracks.data import SPRINT, Tracks
-from footfall.data.kinds.tracks.given import checked
-from footfall.data.kinds.tracks.resampling import LONGEST_BRIDGE, recording_starts, resample
+from footfall.data.kinds.tracks.data import Tracks, continues
+from footfall.data.kinds.tracks.given import MOST_IN_VIEW, check_clock, check_crowd, check_motion, checked
+from footfall.data.kinds.tracks.resampling import (
+    LONGEST_BRIDGE,
+    gaps,
+    native_steps,
+    recording_starts,
+    resample,
+)
 from footfall.errors import DataError
 from footfall.tasks import Predict, Tensors, chunks
-from footfall.tasks.forecast.windows import KINDS, Windows
-
-MOST_IN_VIEW = 2000
+from footfall.tasks.forecast.windows import Windows
 
 
 def onward(
@@ -23,18 +27,17 @@ def onward(
     With `samples`, that many alternatives follow the best prediction, told apart by a `sample` column.
     """
     rows = _from_the_end(checked(table))
-    past = rows[~rows["planned"] & (rows["time"] >= -(observed + 3) * step - 2 * LONGEST_BRIDGE)]
-    tracks = Tracks(resample(past.reset_index(drop=True), step), step)
+    past, lookback = rows[~rows["planned"]], (observed + 3) * step + 2 * LONGEST_BRIDGE
+    check_clock(past, lookback)
+    _check_end(past)
+    tracks = Tracks(resample(past[past["time"] >= -lookback].reset_index(drop=True), step), step)
+    check_motion(tracks.table, step)
     windows = Windows(tracks, observed, horizon, tracks.tick <= 0).select(tracks.tick == 0)
-    if windows.size.max() > MOST_IN_VIEW:
-        raise DataError(
-            f"{windows.size.max():,} ids are in view at once, and at most {MOST_IN_VIEW:,} may be."
-        )
+    check_crowd(windows.size.max())
     everyone, ahead = np.arange(len(windows)), step * np.arange(1, horizon + 1)
     now, planned, found = windows.describe(everyone), rows[rows["planned"]], []
     for indices in chunks(windows, max(1, min(128, (MOST_IN_VIEW // windows.size.max()) ** 2))):
         inputs, _ = windows.batch(indices)
-        _check_pace(inputs, step)
         origin = windows.origins(indices)[inputs["scene"].numpy(), None]
         plans = _plans(planned, windows.describe(indices), ahead, origin) if len(planned) else {}
         outputs = predict(inputs | plans | ({} if samples else {"brief": torch.tensor(True)}))
@@ -58,13 +61,23 @@ def onward(
     )
 
 
-def _check_pace(inputs: Tensors, step: float) -> None:
-    steps = inputs["seen"].sum(1) - 1
-    pace = (inputs["past"][:, -1] - inputs["past"][:, 0]).norm(dim=1) / (steps * step)
-    if (usual := pace[(steps > 0) & (inputs["kind"] != KINDS.index("ball"))].median()) > SPRINT:
-        raise DataError(
-            f"These tracks move at {usual:.3g} m/s. Check their unit: a model takes seconds and metres."
-        )
+def _check_end(rows: pd.DataFrame) -> None:
+    """Whoever has no row at the end has left. So a row that is dated too late would silently remove all others."""
+    time, last = rows["time"].to_numpy(), ~np.roll(continues(rows), -1)
+    starts, usual = recording_starts(rows), native_steps(rows, gaps(rows)).to_numpy()
+    for start, end, step in zip(starts, [*starts[1:], len(rows)], usual, strict=True):
+        times, ends = time[start:end], time[start:end][last[start:end]]
+        if not (left := ends[ends < -1.5 * step]).size:
+            continue
+        together, stayed = (left > left.max() - step).sum(), len(ends) - len(left)
+        lone_instant = not ((left.max() + step < times) & (times < -step / 2)).any()
+        if together >= (2 * stayed if lone_instant else 10 * stayed):
+            late = rows.iloc[start + times.argmax()]
+            raise DataError(
+                f"The id {late['agent']} has a row at {late['end']:.15g} s, which is {-left.max():.3g} s "
+                f"after {together} others all stop. Check its time. "
+                "If they have really left, send only those who are in view."
+            )
 
 
 def _from_the_end(rows: pd.DataFrame) -> pd.DataFrame:

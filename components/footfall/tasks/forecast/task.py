@@ -12,7 +12,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from footfall.data.counting import spread
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.errors import UsageError
-from footfall.tasks import Film, Predict, Scores, Task, Tensors, chunks
+from footfall.tasks import Film, Predict, Scores, Task, Tensors, chunks, count_of
 from footfall.tasks._padding import roomy
 from footfall.tasks.forecast import answers
 from footfall.tasks.forecast.metrics import conditional, errors, likelihood
@@ -129,8 +129,12 @@ class Forecast(Task):
             raise UsageError(f"This model gives 0 to {self.samples} samples, not {samples}.")
         return answers.onward(table, predict, self.step, self.observed, self.horizon, samples)
 
-    def probe(self, examples: Windows) -> pd.DataFrame:
-        row, _ = examples.members(np.array([len(examples) // 2]))
+    def answer_size(self, table: pd.DataFrame, **options: Any) -> int:
+        paths = 1 + min(options.get("samples", 0), self.samples)
+        return int(count_of(table, "recording", "id") * paths * self.horizon * 6)
+
+    def probe(self, examples: Windows, index: int) -> pd.DataFrame:
+        row, _ = examples.members(np.array([index]))
         back = np.arange(self.observed)
         rows = (row[:, None] - back)[back <= examples.before[row, None]]
         found = examples.tracks.table.iloc[np.sort(rows)]

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
 from footfall.data.counting import spread
+from footfall.data.kinds.clips.contract import NOT_BLANK
 from footfall.data.kinds.clips.data import Clips
 from footfall.data.pictures import Store
 from footfall.errors import DataError
-from footfall.tasks import Predict, Scores, Task, Tensors, chunks
+from footfall.tasks import Predict, Scores, Task, Tensors, chunks, count_of
 from footfall.tasks._footage import Footage, given
 from footfall.tasks.frames.quality import psnr, ssim
 
@@ -103,15 +104,20 @@ class Frames(Task):
             return np.arange(length - self.observed, length)
 
         found, steps = [], np.arange(1, self.horizon + 1)
-        for names, past in given(table, (self.width, self.height, self.channels), latest, AT_ONCE):
+        for names, past in given(
+            table, (self.width, self.height, self.channels), latest, AT_ONCE, [NOT_BLANK]
+        ):
             pixels = predict({"past": past})["future"].clamp(0, 255).flatten(0, 1).flatten(1) / 255
             rows = pd.DataFrame({"clip": names.repeat(self.horizon), "step": np.tile(steps, len(names))})
             found.append(rows.assign(pixels=list(pixels.numpy())))
         shape = {"height": self.height, "width": self.width, "channels": self.channels}
         return pd.concat(found, ignore_index=True).assign(**shape)
 
-    def probe(self, examples: Sequences) -> pd.DataFrame:
-        return examples.probe(self.observed)
+    def answer_size(self, table: pd.DataFrame, **options: Any) -> int:
+        return count_of(table, "clip") * self.horizon * self.width * self.height * self.channels
+
+    def probe(self, examples: Sequences, index: int) -> pd.DataFrame:
+        return examples.probe(index, range(self.observed))
 
 
 TASK = Frames

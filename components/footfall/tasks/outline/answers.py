@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import torch
 
+from footfall.data.checks import require
+from footfall.data.kinds.outlines import contract
 from footfall.data.kinds.outlines.geometry import crop, from_crop, to_crop
 from footfall.data.pictures import opened
 from footfall.errors import DataError, UsageError
@@ -40,7 +42,7 @@ def outlines(table: pd.DataFrame, predict: Predict, export: str) -> pd.DataFrame
         raise UsageError(f"export is table, coco or cityscapes, not {export!r}.")
     if table.empty or not {"picture", *BOX} <= set(table):
         raise DataError("Boxes need the columns picture, left, top, right and bottom.")
-    asked, found = _boxes(table), []
+    asked, found, measured = _boxes(table), [], []
     while boxes := list(islice(asked, AT_ONCE)):
         inputs = {
             "crop": torch.stack([box.crop for box in boxes]),
@@ -50,6 +52,9 @@ def outlines(table: pd.DataFrame, predict: Predict, export: str) -> pd.DataFrame
             polygon = from_crop(points_of(vertices), box.sides).clip(0, box.image_size).round(2).ravel()
             polygon[: len(box.fixed)] = box.fixed
             found.append((box.name, box.label, *box.image_size, polygon))
+            size = np.subtract(box.sides[2:], box.sides[:2]).prod() ** 0.5
+            measured.append({"name": box.name, "size": size, "brightness": box.crop.numpy().mean()})
+    require(pd.DataFrame(measured), [contract.IN_PIXELS, contract.NOT_BLANK], "boxes in pixels")
     rows = pd.DataFrame(found, columns=["name", "label", "width", "height", "polygon"])
     if export == "coco":
         return pd.DataFrame({"name": ["instances.json"], "json": json.dumps(_coco(rows))})
@@ -77,7 +82,7 @@ def _boxes(table: pd.DataFrame) -> Iterator[Box]:
                 f"Row {number}: the box must lie in its image, in pixels, from top left to bottom right."
             )
         fixed = np.array(row["vertices"] if np.ndim(row.get("vertices")) else [], float).ravel()
-        if len(fixed) % 2 or len(fixed) > 2 * MOST_VERTICES:
+        if len(fixed) % 2 or not np.isfinite(fixed).all() or len(fixed) > 2 * MOST_VERTICES:
             raise DataError(
                 f"Row {number}: vertices are x, y, x, y, ..., and at most {MOST_VERTICES} of them."
             )

@@ -13,7 +13,7 @@ from footfall.data.kinds.outlines.data import Outlines
 from footfall.data.kinds.outlines.geometry import Points, to_crop
 from footfall.tasks import Predict, Scores, Task, Tensors, chunks
 from footfall.tasks.outline import answers
-from footfall.tasks.outline.objects import AT_ONCE, GRID, Objects, cells_of, points_of
+from footfall.tasks.outline.objects import AT_ONCE, GRID, MOST_VERTICES, Objects, cells_of, points_of
 
 TOLERANCE = 2  # cells that a simulated annotator lets a vertex lie from the outline
 STRIDE = 4
@@ -112,8 +112,11 @@ class Outline(Task):
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
         return answers.outlines(table, predict, options.get("export", "table"))
 
-    def probe(self, examples: Objects) -> pd.DataFrame:
-        crop = examples.store.content(examples.table["first"][len(examples) // 2])
+    def answer_size(self, table: pd.DataFrame, **options: Any) -> int:
+        return len(table) * 2 * MOST_VERTICES
+
+    def probe(self, examples: Objects, index: int) -> pd.DataFrame:
+        crop = examples.store.content(examples.table["first"][index])
         return pd.DataFrame([{"picture": crop, "left": 22, "top": 22, "right": 202, "bottom": 202}])
 
 

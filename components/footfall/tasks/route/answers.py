@@ -6,7 +6,7 @@ import torch
 from scipy.spatial import ConvexHull
 
 from footfall.data.kinds.tracks.data import Tracks
-from footfall.data.kinds.tracks.given import checked
+from footfall.data.kinds.tracks.given import check_clock, check_crowd, check_motion, checked
 from footfall.data.kinds.tracks.resampling import resample
 from footfall.errors import DataError, UsageError
 from footfall.tasks import Predict, Tensors, chunks
@@ -15,6 +15,8 @@ from footfall.tasks.route.walks import POINTS, Crowds, Walks, spans
 
 QUESTIONS = ("route", "destination", "personality", "abnormal", "groups")
 ABNORMAL = 2.0  # the abnormality from which a walk is classed so
+LONGEST_STEP = 10.0  # seconds between the rows of a walk
+MOST_PAIRS = 5_000_000  # of people who stand together, summed over all moments
 BODY = 0.3  # metres round each member of a group
 
 
@@ -33,8 +35,15 @@ def answer(table: pd.DataFrame, predict: Predict, step: float, floor: Floor, que
         raise DataError(
             "These tracks lie off the floor that this model knows. Give metres, in its dataset's frame."
         )
-    regular = resample(rows, step)
-    crowds = Crowds(Tracks(regular if len(regular) else rows, step))
+    count = spans(rows)[1]
+    # Two points ask for a route, whatever their times. They are no walk.
+    walked = np.repeat(count > 2, count) | (question != "route")
+    check_clock(rows[walked], max(LONGEST_STEP, 2 * step))
+    regular = resample(rows.assign(walked=walked), step)
+    check_motion(regular[regular["walked"]], step)
+    tracks = Tracks(regular if len(regular) else rows, step)
+    check_crowd(np.unique(tracks.moment, return_counts=True)[1].max())
+    crowds = Crowds(tracks, MOST_PAIRS + 10 * len(rows))
     if question == "groups":
         return _groups(crowds, table)
     walks = Walks(rows, crowds, floor, share=1)
@@ -56,7 +65,7 @@ def answer(table: pd.DataFrame, predict: Predict, step: float, floor: Floor, que
     judged = pd.DataFrame(
         {name: value.double() for name, value in ask(walks, predict, "walked", "seconds").items()}
     )
-    judged[spans(rows)[1] < 3] = np.nan  # Two points ask for a route. They are no walk to judge.
+    judged[count < 3] = np.nan
     if question == "route":
         x, y = (
             (ask(walks, predict, "start", "goal")["route"].double().numpy() + floor.corner).reshape(-1, 2).T

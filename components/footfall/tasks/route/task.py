@@ -10,7 +10,7 @@ from pydantic import Field, PositiveFloat
 
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.errors import DataError, UsageError
-from footfall.tasks import Film, Predict, Scores, Task, Tensors
+from footfall.tasks import Film, Predict, Scores, Task, Tensors, count_of
 from footfall.tasks.route import answers
 from footfall.tasks.route.floor import Floor
 from footfall.tasks.route.walks import POINTS, Walks, crowds_of, spans
@@ -114,8 +114,11 @@ class Route(Task):
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
         return answers.answer(table, predict, self.step, self.floor, options.get("question", "route"))
 
-    def probe(self, examples: Walks) -> pd.DataFrame:
-        tracks, moment = examples.crowds.tracks, examples.moment[len(examples) // 2]
+    def answer_size(self, table: pd.DataFrame, **options: Any) -> int:
+        return count_of(table, "recording", "id") * POINTS * 6
+
+    def probe(self, examples: Walks, index: int) -> pd.DataFrame:
+        tracks, moment = examples.crowds.tracks, examples.moment[index]
         rows = tracks.table[abs(tracks.moment - moment) <= 8]
         rows = rows[rows["agent"].isin(rows["agent"].unique()[:8])]
         return rows[["time", "x", "y"]].assign(id=rows["agent"].cat.codes).reset_index(drop=True)

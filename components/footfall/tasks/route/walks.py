@@ -29,8 +29,8 @@ class Crowds:
     for those who move; and that group's sparsity
     """
 
-    def __init__(self, tracks: Tracks) -> None:
-        self.tracks, self.standing = tracks, standing_groups(tracks)
+    def __init__(self, tracks: Tracks, most_pairs: float = np.inf) -> None:
+        self.tracks, self.standing = tracks, standing_groups(tracks, most_pairs)
         self.order = np.argsort(tracks.moment, kind="stable")
         self.moments = tracks.moment[self.order]
         self.move = np.diff(tracks.xy, axis=0, prepend=0) * tracks.follows[:, None]

@@ -3,11 +3,12 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from footfall.data.kinds.clips import contract
 from footfall.data.kinds.clips.data import Clips
 from footfall.data.pictures import Store, encode, set_aside
 from footfall.data.source import Source, SourceFile
@@ -53,20 +54,20 @@ def assemble(
     step: float,
 ) -> Clips:
     store, rows, faults, notes = Store(), dict[str, dict[str, object]](), [], []
+
+    def stored(clip: Wanted, digest: Any) -> Iterator[np.ndarray]:
+        for number, picture in pictures(clip.file):
+            if number >= clip.end:
+                break
+            if number >= clip.first:
+                store.add(content := encode(picture))
+                digest.update(content)
+                yield picture
+
     for clip in wanted:
-        first, digest, last, brightness, motion = len(store), hashlib.sha256(), None, [], []
+        first, digest = len(store), hashlib.sha256()
         try:
-            for number, picture in pictures(clip.file):
-                if number >= clip.end:
-                    break
-                if number >= clip.first:
-                    store.add(content := encode(picture))
-                    digest.update(content)
-                    small = picture[::4, ::4].astype(np.float32)
-                    brightness.append(small.mean())
-                    motion.append(0 if last is None else np.abs(small - last).mean())
-                    last = small
-            if last is None:
+            if not (measured := contract.statistics(stored(clip, digest)))["frames"]:
                 raise DataError(f"{clip.name} has no frames.")
         except DataError as fault:
             faults.append(str(fault))
@@ -77,11 +78,6 @@ def assemble(
             store.forget_from(first)
             continue
         told = {field: getattr(clip, field) for field in ("name", "label", "group", "split", "stride")}
-        measured = {
-            "frames": len(store) - first,
-            "brightness": float(np.mean(brightness)),
-            "motion": float(np.mean(motion)),
-        }
         rows[key] = told | measured | {"first": first, "digest": key}
     notes += set_aside(faults, len(wanted))
     return Clips(pd.DataFrame(rows.values()), store, about, tuple(notes), step)

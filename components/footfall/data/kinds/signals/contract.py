@@ -1,87 +1,99 @@
 """What signals must be like before anything is trained on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from footfall.data.contracts import Check, Suite, between, has_rows
+from footfall.data.checks import Between, Check, HasRows, Suite
 from footfall.data.kinds.signals.data import MOST_G, Signals, vectors
 
 SLOWEST, FASTEST = 5, 5000  # samples a second
 
 
-def suites(signals: Signals) -> Iterator[Suite]:
-    recordings, samples = signals.recordings, signals.samples
-    starts, sizes = recordings["start"].to_numpy(), (recordings["end"] - recordings["start"]).to_numpy()
-    pulls = [
-        np.add.reduceat(np.linalg.norm(samples[:, first : first + 3], axis=1), starts, dtype=np.float64)
-        / sizes
-        for first in vectors(signals.channels, "acc")
-    ]
-    yield Suite(
-        recordings.assign(
-            rate=recordings["native_rate"].astype(float),
-            enough=recordings["native_rate"] / signals.rate,
-            mean_g=np.max([np.zeros(len(sizes)), *pulls], axis=0),
-            labels=np.bincount(signals.labelled["recording"], minlength=len(sizes)),
-        ),
-        [
-            Check("there are recordings", "Check the export.", has_rows()),
-            Check(
-                f"each recording has {SLOWEST} to {FASTEST} samples a second, and at least half of {signals.rate:g}",
-                "Time looks like milliseconds or frames: name its column `time (ms)`, or give --fps. "
-                "If the sensor is slow, give a longer --step.",
-                [*between("rate", SLOWEST, FASTEST), *between("enough", 0.5)],
-            ),
-            Check(
-                "at most 5% of a recording is gaps", "Make two recordings of it.", between("missing", 0, 0.05)
-            ),
-            Check(
-                "accelerations are finite, and in g",
-                "They look like m/s². Give --unit m/s2.",
-                between("mean_g", 0, MOST_G),
-            ),
-            Check("each recording has a label", "Label it, or leave it out.", between("labels", 1)),
-        ],
-        ("name", "person", "rate", "missing", "mean_g"),
-    )
+RATE = Check(
+    f"each recording has {SLOWEST} to {FASTEST} samples a second, and at least half of the dataset's rate",
+    "Time looks like milliseconds or frames: name its column `time (ms)`, or give --fps. "
+    "If the sensor is slow, give a longer --step.",
+    [Between("rate", SLOWEST, FASTEST), Between("enough", 0.5)],
+)
+IN_G = Check(
+    "accelerations are finite, and in g",
+    "They look like m/s². Give --unit m/s2.",
+    [Between("mean_g", 0, MOST_G)],
+)
+CHANNELS = [
+    Check("every channel varies, and is finite", "The sensor was off or stuck.", [Between("range", 1e-9)]),
+    Check(
+        "no channel sits at its limit",
+        "The sensor saturated. Record with a wider range.",
+        [Between("at_limit", 0, 0.1)],
+    ),
+]
 
+
+def mean_g(samples: np.ndarray, starts: np.ndarray, channels: Sequence[str]) -> np.ndarray:
+    """The mean size of acceleration in each of the recordings that begin at `starts`."""
+    sums = [
+        np.add.reduceat(np.linalg.norm(samples[:, first : first + 3], axis=1), starts, dtype=np.float64)
+        for first in vectors(channels, "acc")
+    ]
+    return np.asarray(np.max([np.zeros(len(starts)), *sums], axis=0) / np.diff(starts, append=len(samples)))
+
+
+def channel_statistics(
+    samples: np.ndarray, starts: np.ndarray, names: np.ndarray, channels: Sequence[str]
+) -> pd.DataFrame:
+    """A row for each channel of each recording."""
+    sizes = np.diff(starts, append=len(samples))
     low, high = np.minimum.reduceat(samples, starts), np.maximum.reduceat(samples, starts)
     at_limit = (samples == np.repeat(low, sizes, axis=0)) | (samples == np.repeat(high, sizes, axis=0))
     pinned = np.add.reduceat(at_limit, starts, dtype=np.int64) / np.maximum(sizes, 100)[:, None]
-    channels = pd.DataFrame(
+    return pd.DataFrame(
         {
-            "name": recordings["name"].to_numpy().repeat(len(signals.channels)),
-            "channel": np.tile(signals.channels, len(sizes)),
+            "name": [f"{channel} of {name}" for name in names for channel in channels],
             "range": (high - low).ravel().astype(float),
             # A coarse sensor at rest sits at its few values too, so only a wide range counts as saturation.
             "at_limit": np.where(high - low > 0.5, pinned, 0).ravel(),
         }
     )
+
+
+def suites(signals: Signals) -> Iterator[Suite]:
+    recordings, samples, starts = signals.recordings, signals.samples, signals.recordings["start"].to_numpy()
     yield Suite(
-        channels,
+        recordings.assign(
+            rate=recordings["native_rate"].astype(float),
+            enough=recordings["native_rate"] / signals.rate,
+            mean_g=mean_g(samples, starts, signals.channels),
+            labels=np.bincount(signals.labelled["recording"], minlength=len(starts)),
+        ),
         [
+            Check("there are recordings", "Check the export.", [HasRows()]),
+            RATE,
             Check(
-                "every channel varies, and is finite", "The sensor was off or stuck.", between("range", 1e-9)
+                "at most 5% of a recording is gaps",
+                "Make two recordings of it.",
+                [Between("missing", 0, 0.05)],
             ),
-            Check(
-                "no channel sits at its limit",
-                "The sensor saturated. Record with a wider range.",
-                between("at_limit", 0, 0.1),
-            ),
+            IN_G,
+            Check("each recording has a label", "Label it, or leave it out.", [Between("labels", 1)]),
         ],
-        list(channels),
+        ("name", "person", "rate", "missing", "mean_g"),
     )
+    channels = channel_statistics(samples, starts, recordings["name"].to_numpy(), signals.channels)
+    yield Suite(channels, CHANNELS, list(channels))
 
     labels = signals.labelled[["label"]].drop_duplicates()
     labels["spellings"] = labels.groupby(labels["label"].str.casefold())["label"].transform("size")
     yield Suite(
         labels,
         [
-            Check("there are at least two labels", "Add recordings of another activity.", has_rows(2)),
+            Check("there are at least two labels", "Add recordings of another activity.", [HasRows(2)]),
             Check(
-                "each label is spelled one way", "Two labels differ only in case.", between("spellings", 1, 1)
+                "each label is spelled one way",
+                "Two labels differ only in case.",
+                [Between("spellings", 1, 1)],
             ),
         ],
         ["label"],

@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from footfall.data.counting import spread
 from footfall.data.kinds import Data
-from footfall.data.terms import Terms
 
 MOST_G = 4.0  # of a recording's mean acceleration; standing still is 1 and running about 1.5
 TABLES = ("recordings", "labelled", "truth")
@@ -49,7 +48,6 @@ class Signals(Data):
     channels: list[str]
     dense: bool  # whether a label holds throughout its stretch, and not just somewhere in it
     notes: tuple[str, ...] = ()
-    terms: Mapping[str, Terms] = field(default_factory=dict)
 
     @cached_property
     def groups(self) -> pd.DataFrame:

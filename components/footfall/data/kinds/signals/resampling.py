@@ -8,6 +8,7 @@ from footfall.errors import DataError
 
 GAP = 0.25  # seconds without a sample
 EMPTIEST = 10  # A recording may last this many times what its samples cover; more is a wrong timestamp.
+MOST_ADDED = 100_000  # samples that resampling may add, beyond doubling them
 
 
 class Resampled(NamedTuple):
@@ -33,6 +34,23 @@ def check(name: str, time: np.ndarray) -> None:
         )
 
 
+def longest_step(native: float) -> float:
+    """In seconds. A longer time without a sample is a gap."""
+    return max(GAP, 2.5 / native)
+
+
+def unbroken(time: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
+    """The rows of each stretch in which no channel has a gap."""
+    limit, recorded = longest_step(native_rate(time)), np.ones(len(time), bool)
+    for known in np.isfinite(values).T:
+        if not known.all():
+            before = np.maximum.accumulate(np.where(known, time, time[0]))
+            after = np.minimum.accumulate(np.where(known, time, time[-1])[::-1])[::-1]
+            recorded &= after - before <= limit
+    rows = np.flatnonzero(recorded)
+    return np.split(rows, np.flatnonzero(np.diff(time[rows]) > limit) + 1) if len(rows) else []
+
+
 def resample(name: str, time: np.ndarray, values: np.ndarray, rate: float) -> Resampled:
     """`time` is sorted; `values` is [rows, channels] with NaN where a sensor gave nothing."""
     check(name, time)
@@ -41,6 +59,10 @@ def resample(name: str, time: np.ndarray, values: np.ndarray, rate: float) -> Re
         row = int(np.diff(time).argmax())
         raise DataError(
             f"{name} stops for {time[row + 1] - time[row]:.0f} s after {time[row]:.1f} s. Make two recordings of it."
+        )
+    if time[-1] * rate > 2 * len(time) + MOST_ADDED:
+        raise DataError(
+            f"{name} has {native:.3g} samples a second, which is far too few for {rate:g}. Check the unit of time."
         )
     grid = (np.arange(int(time[-1] * rate + 1e-3) + 1) / rate).round(6)
     if np.array_equal(grid, time) and np.isfinite(values).all():
@@ -54,7 +76,7 @@ def resample(name: str, time: np.ndarray, values: np.ndarray, rate: float) -> Re
             )
         at, value = time[known], column[known]
         steps = np.diff(at, prepend=0, append=time[-1])
-        missing = max(missing, steps[steps > max(GAP, 2.5 / native)].sum() / time[-1])
+        missing = max(missing, steps[steps > longest_step(native)].sum() / time[-1])
         if native > 1.5 * rate:  # Each sample is a mean over its period, or faster movement would alias.
             area = np.append(0, np.cumsum(np.diff(at) * (value[1:] + value[:-1]) / 2))
             low, high = np.clip([grid - 0.5 / rate, grid + 0.5 / rate], at[0], at[-1])

@@ -6,8 +6,13 @@ from numpy.typing import NDArray
 
 from footfall.data.counting import spread
 from footfall.data.kinds.tracks.data import continues
+from footfall.errors import DataError
 
 LONGEST_BRIDGE = 1.25  # seconds
+SLOWEST = (
+    60.0  # seconds. Rows that are usually further apart than this are not followed from one to the next.
+)
+MOST_ADDED = 1_000_000  # rows that resampling may add, beyond doubling them
 ENOUGH = 200_000  # steps, evenly spread, to tell a recording's rate by
 
 
@@ -44,7 +49,7 @@ def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
     """
     time, gap, recording = table["time"].to_numpy(), gaps(table), table["recording"].cat.codes.to_numpy()
     native = native_steps(table, gap).fillna(step).to_numpy()
-    reach = np.maximum(LONGEST_BRIDGE + step, 1.5 * native)
+    reach = np.maximum(LONGEST_BRIDGE + step, 1.5 * native.clip(max=max(SLOWEST, step)))
     linked = gap <= (reach[recording] if np.ptp(reach) else reach[0])
 
     # Each observation speaks for the ticks from its own time until its agent's next one.
@@ -52,6 +57,11 @@ def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
     count, ends = np.diff(first, append=0), np.flatnonzero(~np.roll(linked, -1))
     last = np.floor((time[ends] + np.minimum(native[recording[ends]], step)) / step - 1e-3)
     count[ends] = last + 1 - first[ends]
+    if count.sum() > 2 * len(table) + MOST_ADDED:
+        raise DataError(
+            f"At a step of {step:g} s, these {len(table):,} rows would become {count.sum():,.0f}. "
+            "Check the unit of time, or give fewer tracks at once."
+        )
     if not (count == 1).all():
         speaking = np.flatnonzero(count > 0)
         row, later = spread(count[speaking].astype(np.int64))

@@ -7,12 +7,13 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from footfall.data.kinds.tracks.data import Tracks
+from footfall.errors import DataError
 
 SECONDS, RADIUS = 4.8, 0.6  # Someone stands who has stayed this long within so many metres of where they are.
 TOGETHER = 1.5  # metres between neighbours in a group
 
 
-def standing_groups(tracks: Tracks) -> pd.DataFrame:
+def standing_groups(tracks: Tracks, most_pairs: float = np.inf) -> pd.DataFrame:
     """A row for each of the table's: `group` (-1 for those who move), and that group's `sparsity` and `stood`.
 
     Sparsity is the mean distance between members, in metres. Someone who stands alone is a group, as sparse as
@@ -25,13 +26,16 @@ def standing_groups(tracks: Tracks) -> pd.DataFrame:
     stood = (row - np.maximum.accumulate(np.where(stands, 0, row)) - 1 + steps)[stands] * tracks.step
 
     points = np.column_stack([tracks.xy[stands], tracks.moment[stands] * 2 * TOGETHER])
-    pairs = cKDTree(points).query_pairs(TOGETHER, output_type="ndarray")
+    tree = cKDTree(points)
+    _check_pairs(tree.count_neighbors(tree, TOGETHER), most_pairs)
+    pairs = tree.query_pairs(TOGETHER, output_type="ndarray")
     _, group = connected_components(
         coo_array((np.ones(len(pairs)), pairs.T), (len(points),) * 2), directed=False
     )
+    size = np.bincount(group)
+    _check_pairs(int(size @ size), most_pairs)
     members = pd.DataFrame({"group": group, "at": xy[stands]})
     couples = members.merge(members, on="group")
-    size = np.bincount(group)
     apart = np.bincount(couples["group"], abs(couples["at_x"] - couples["at_y"]).to_numpy(float))
     sparsity = np.where(size > 1, apart / (size * (size - 1)).clip(1), TOGETHER)
 
@@ -39,3 +43,10 @@ def standing_groups(tracks: Tracks) -> pd.DataFrame:
     found.loc[stands, "group"], found.loc[stands, "sparsity"] = group, sparsity[group]
     found.loc[stands, "stood"] = (np.bincount(group, stood) / size)[group]
     return found
+
+
+def _check_pairs(pairs: int, most: float) -> None:
+    if pairs > most:
+        raise DataError(
+            f"Too many people stand together for too long: {pairs:,} pairs. Ask about a shorter time."
+        )

@@ -14,18 +14,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-MARK = "FOOTFALL_TETHERED"
+MARK = "FOOTFALL_CHILD_PROCESS"
 
 
 def start(module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-    """Run `python -m module`, tethered. `options` are Popen's."""
+    """Run `python -m module`. `options` are Popen's."""
     environment = {
         **options.pop("env", os.environ),
         MARK: "1",
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
         "PYTHONSAFEPATH": "1",  # A user's own torch.py or mlflow/ in the workspace must not be imported.
     }
-    command = [sys.executable, "-m", "footfall.tether", module, *arguments]
+    command = [sys.executable, "-m", "footfall.child_process", module, *arguments]
     return subprocess.Popen(
         command, stdin=subprocess.PIPE, start_new_session=True, env=environment, **options
     )
@@ -44,8 +44,8 @@ def stop(child: subprocess.Popen[bytes], grace: float = 0) -> None:
     child.stdin.close()
 
 
-def watch() -> None:
-    """Die with the parent. A grandchild that has inherited the pipe may call this too."""
+def die_with_parent() -> None:
+    """A grandchild that has inherited the pipe may call this too."""
 
     def wait(pipe: int) -> None:
         os.read(pipe, 1)
@@ -56,6 +56,6 @@ def watch() -> None:
 
 
 if __name__ == "__main__":
-    watch()
+    die_with_parent()
     sys.argv.pop(0)
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
