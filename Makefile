@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint bench
+.PHONY: setup demo check test lint bench
 
 setup: .venv/installed
 
@@ -13,6 +13,9 @@ setup: .venv/installed
 
 demo: setup
 	$(BIN)/footfall demo
+
+check: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/unit
 
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup

@@ -1,5 +1,5 @@
 # A Footfall workspace. `footfall data add` and `footfall run --nightly` write here, and so can you.
-format: 1
+format: 2
 
 nightly:
   cron: 0 2 * * *

@@ -1,5 +1,6 @@
 """A new workspace under `footfall up`, and commands to time in it."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -7,8 +8,9 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from footfall import environment
-from footfall.workspace import Workspace
+from footfall.config.workspace import Workspace
+from footfall.system import environment
+from footfall_flows.services.environment import for_clients
 from support.commands import PROGRAM, start
 
 environment.prepare()
@@ -41,3 +43,11 @@ def running(workspace, *arguments, until):
     finally:
         process.send_signal(signal.SIGINT)
         process.communicate()
+
+
+def champion(workspace, name):
+    """Loaded by MLflow, as a user's program does."""
+    os.environ.update(for_clients(workspace))
+    import mlflow
+
+    return mlflow.pyfunc.load_model(f"models:/{name}@champion")

@@ -6,10 +6,10 @@ import time
 import httpx
 import pandas as pd
 
-from _stack import IMPORTS, command, new_workspace, running
+from _stack import IMPORTS, champion, command, new_workspace, running
 from _timing import race, report
-from footfall import models, plugins
-from footfall_flows.servers import stack
+from footfall.data import simulations
+from footfall.models.base import simulation_of
 from support.commands import footfall
 from support.inputs import asked
 from support.jobs import prefect
@@ -48,11 +48,9 @@ def network_alone(stored, question):
 
 
 def ask(workspace, name, simulation, imports):
-    import mlflow
-
-    source = plugins.load("simulations", simulation, "simulation").write(folder := workspace.root / name, 50)
+    source = simulations.write(simulation, folder := workspace.root / name, 50)
     question = asked(source.format, folder, **source.model_dump(exclude={"format", "paths"})).table
-    model, few = mlflow.pyfunc.load_model(f"models:/{name}@champion"), tenth(question)
+    model, few = champion(workspace, name), tenth(question)
     with (
         running(workspace, "serve", name, "--port", 0, until="http") as (_, line),
         httpx.Client(trust_env=False, timeout=120) as http,
@@ -79,7 +77,7 @@ def ask(workspace, name, simulation, imports):
 with new_workspace() as workspace:
     began, jobs = time.perf_counter(), footfall(workspace, "demo")["jobs"]
     report("footfall demo", f"{time.perf_counter() - began:.0f} s")
-    with running(workspace, "up", until="Ctrl-C"), stack.using(workspace):
+    with running(workspace, "up", until="Ctrl-C"):
         tasks = pd.DataFrame(prefect(workspace, "task_runs/filter", limit=200))
         for step in ("evaluate", "register", "promote"):
             seconds = tasks["total_run_time"][tasks["name"].str.startswith(step)]
@@ -88,4 +86,4 @@ with new_workspace() as workspace:
             )
         (imports,) = race(IMPORTS, rounds=3)
         for name, model in {job["name"]: job["model"] for job in jobs}.items():
-            ask(workspace, name, models.find(model).simulation, imports)
+            ask(workspace, name, simulation_of(model), imports)

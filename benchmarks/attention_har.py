@@ -7,13 +7,13 @@ import pandas as pd
 import torch
 
 from _timing import race, report
-from footfall import models
-from footfall.models._network import build
+from footfall.models.base import find_model
+from footfall.models.network import build
 from footfall.tasks.activity.task import Activity
 
 torch.set_num_threads(1)
 task = Activity(rate=50, channels=["acc_x", "acc_y", "acc_z"], classes=list("abc"), dense=False, length=2048)
-attention, rival = (build(models.find(name)(), task) for name in ("attention-har", "deep-conv-lstm"))
+attention, rival = (build(find_model(name)(), task) for name in ("attention-har", "deep-conv-lstm"))
 inputs = {"signal": torch.randn(128, 2048, 3), "length": torch.full((128,), 2048)}
 ours, theirs = race(partial(attention.infer, inputs), partial(rival.infer, inputs))
 report(

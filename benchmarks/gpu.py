@@ -8,14 +8,14 @@ import numpy as np
 import torch
 
 from _timing import race, report
+from footfall.models.base import find_model, simulation_of
 
 sys.path.extend(str(Path(__file__).parents[1] / folder) for folder in ("components", "tests"))
 
-from footfall import models
 from footfall.training import loop
-from footfall.training.checkpoints import State
+from footfall.training.checkpoints import TrainState
 from footfall.training.gradients import Gradients
-from footfall.training.trial import Trial
+from footfall.training.trainer import Trainer
 from support.inputs import simulated
 
 STEPS = 10
@@ -31,22 +31,22 @@ def steps(trial, device, capture):
     """The loop's own step, with its batch and its optimiser."""
     network = copy.deepcopy(trial.network).to(device)
     network.config = network.config.model_copy(update={"capture": capture})
-    state, gradients = State(network), Gradients(network, device)
+    state, gradients = TrainState(network, 1000), Gradients(network, device)
     batches = np.random.default_rng(0).integers(len(trial.train), size=(STEPS, network.config.batch_size))
 
     def run():
         for indices in batches:
-            loop._step(state, gradients, trial.train, indices, 1000)
-        loop._read_losses(state)
+            loop.step(state, gradients, trial.train, indices)
+        loop.read_losses(state)
 
     return run
 
 
 def main(device):
     for name, settings in CASES.items():
-        config = models.find(name)
+        config = find_model(name)
         try:
-            trial = Trial.prepare(config.resolve(settings), {}, simulated(config.simulation))
+            trial = Trainer.prepare(config.resolve(settings), {}, simulated(simulation_of(name)))
         except ModuleNotFoundError as error:
             report(f"{name} on the GPU", "not run", f"it needs {error.name}")
             continue

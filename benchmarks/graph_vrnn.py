@@ -5,12 +5,12 @@ import torch
 
 from _timing import race, report, training_step
 from footfall.models.graph_vrnn.config import GraphVRNNConfig
-from footfall.training.trial import Trial
+from footfall.training.trainer import Trainer
 from oracles.graph_vrnn import literal
 from support.inputs import simulated
 
 torch.set_num_threads(1)
-trial = Trial.prepare(GraphVRNNConfig.resolve({"preset": "paper"}), {}, simulated("basketball"))
+trial = Trainer.prepare(GraphVRNNConfig.resolve({"preset": "paper"}), {}, simulated("basketball"))
 batch = trial.train.batch(np.arange(trial.network.config.batch_size))
 ours, per_edge = race(
     training_step(trial.network, *batch), training_step(literal(trial.network), *batch), rounds=3

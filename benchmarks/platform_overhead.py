@@ -8,12 +8,11 @@ import psutil
 
 from _stack import IMPORTS, command, new_workspace, running
 from _timing import race, report
+from footfall.data.simulations import crowd
 from footfall.pipeline.nights import Night
 from footfall.registry import history
 from footfall.registry.client import Registry
-from footfall.simulations import crowd
-from footfall_flows.report import morning
-from footfall_flows.servers.links import Links
+from footfall_flows.flows.report import morning
 from support.commands import footfall, processes
 from support.inputs import REAL
 
@@ -23,7 +22,7 @@ with new_workspace() as workspace, running(workspace, "up", until="Ctrl-C") as (
     footfall(workspace, "data", "add", "walks", *paths, "--format", "ethucy")
     began = time.perf_counter()
     outcome = footfall(workspace, "run", "social-lstm", "--dataset", "walks", "--nightly")
-    whole, registry = time.perf_counter() - began, Registry(Links.of(workspace).mlflow, workspace)
+    whole, registry = time.perf_counter() - began, Registry(workspace)
     logged = registry.call("GET", "runs/get", run_id=outcome["run"])["run"]["data"]["metrics"]
     steps, training = (
         {m["key"]: m["value"] for m in logged}[f"{part}_seconds"] for part in ("step", "training")
@@ -51,16 +50,17 @@ with new_workspace() as workspace, running(workspace, "up", until="Ctrl-C") as (
         f"{len(stack)} processes",
     )
 
-    now, links = datetime.now(UTC), Links.of(workspace)
+    now = datetime.now(UTC)
     nights = [Night(started=now, finished=now, jobs=[outcome] * jobs, problems={}) for jobs in (10, 100)]
-    ten, hundred = race(*(partial(morning, night, registry, links) for night in nights), rounds=3)
+    ten, hundred = race(*(partial(morning, night, registry) for night in nights), rounds=3)
     report("the morning report of 100 jobs, against 10", f"{hundred / ten:.1f}x", f"{hundred:.2f} s")
 
     first = registry.version(outcome["name"], 1)
-    files = registry.location(first.name, 1)
-    for _ in range(499):
-        version = registry.register(first.name, files, first.run, first.provenance).version
-        with history.deciding(registry, first.name):
+    for number in range(499):
+        version = registry.register(
+            first.name, f"{first.source}/{number}", first.run, first.provenance
+        ).version
+        with history.locked_history(registry, first.name):
             event = history.Event(action="rejected", version=version, reason="It is a copy.", previous=1)
             history.record(registry, first.name, event)
     (many,) = race(status, rounds=5)

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections import deque
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
@@ -14,8 +15,9 @@ import pandas as pd
 from PIL import Image
 
 from _timing import race, report
-from footfall import environment, plugins
 from footfall.data import archives
+from footfall.plugins import discovery
+from footfall.system import environment
 from support.inputs import REAL, read
 
 environment.prepare()
@@ -65,7 +67,7 @@ THINNED = {
 
 def by_kloppy(format, folder):
     """Only kloppy's own loading, of the same matches."""
-    module, calls = plugins.load("data.readers", format, "format"), []
+    module, calls = import_module(discovery.module_of("format", format)), []
     real = module.read_matches
 
     def noting(files, source, load, *rest, **more):

@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from _timing import report, training_step
-from footfall import environment, models, plugins
-from footfall.params import Rules
-from footfall.registry.gate import Entrant, Gate
+from footfall.config.params import GateConfig
+from footfall.data import simulations
+from footfall.models.base import all_models, simulation_of
+from footfall.registry.gate import Contender, Gate
+from footfall.system import environment
 from footfall.training.evaluation import evaluate
-from footfall.training.trial import Trial
+from footfall.training.trainer import Trainer
 from support.inputs import failures, read
 
 environment.prepare()
@@ -42,7 +44,7 @@ def clocked(work, *arguments):
 def simulate(name, folder, copies):
     """Fresh seeds, with every file, person and image named apart."""
     for copy in range(copies):
-        source = plugins.load("simulations", name, "simulation").write(folder / str(copy), 100 + 10 * copy)
+        source = simulations.write(name, folder / str(copy), 100 + 10 * copy)
         for file in list((folder / str(copy)).rglob("*.*")):
             if file.suffix == ".csv":
                 (rows := pd.read_csv(file)).assign(person=rows["person"] + f" of {copy}").to_csv(
@@ -59,26 +61,28 @@ def steps(config, source, folder):
     options = source.model_dump(exclude={"format", "paths"}, exclude_defaults=True)
     data, reading = clocked(lambda: read(source.format, folder, **options))
     found = {"read": reading, "validate": clocked(failures, data)[1]}
-    trial, found["examples"] = clocked(Trial.prepare, config, {}, data)
+    trial, found["examples"] = clocked(Trainer.prepare, config, {}, data)
     task = trial.network.task
     scores, found["evaluate"] = clocked(lambda: evaluate(task, trial.test, trial.network.infer, brief=True))
     trivial = evaluate(task, trial.test, task.baseline(data)[1], brief=True)
     sign, column = 1 if task.higher_is_better else -1, scores.table[task.metric]
     beaten = type(scores)(trivial.table.assign(**{task.metric: column - sign}), scores.slices)
-    judge = Gate(task.metric, task.higher_is_better, Rules()).judge
-    found["gate"] = clocked(judge, Entrant("a", scores), Entrant("b", beaten), Entrant("c", beaten), 1)[1]
+    judge = Gate(task.metric, task.higher_is_better, GateConfig()).judge
+    found["gate"] = clocked(judge, Contender("a", scores), Contender("b", beaten), Contender("c", beaten), 1)[
+        1
+    ]
     indices = np.random.default_rng(0).integers(len(trial.train), size=config.batch_size)
     found["step"] = clocked(lambda: training_step(trial.network, *trial.train.batch(indices))())[1]
     return trial, found
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    for name, kind in models.catalogue().items():
+    for name, kind in all_models().items():
         plain = {"backbone": "none"} if "backbone" in kind.model_fields else {}
         config, times = kind.resolve({**plain, "epochs": 4, "epoch_size": 10 * kind().batch_size}), []
         for copies in (10, 1):
-            folder = Path(scratch, f"{kind.simulation}-{copies}")
-            trial, found = steps(config, simulate(kind.simulation, folder, copies), folder)
+            folder = Path(scratch, f"{simulation_of(name)}-{copies}")
+            trial, found = steps(config, simulate(simulation_of(name), folder, copies), folder)
             times.insert(0, found)
         usual, large = ([cost.seconds for cost in found.values()] for found in times)
         detail = ", ".join(

@@ -4,10 +4,9 @@ import httpx
 import numpy as np
 import pandas as pd
 
-from _stack import new_workspace, running
+from _stack import champion, new_workspace, running
 from _timing import race, report
-from footfall.simulations import crowd
-from footfall_flows.servers import stack
+from footfall.data.simulations import crowd
 from support.commands import footfall
 
 
@@ -19,14 +18,12 @@ def scene(people):
     return pd.DataFrame(rows | {"x": at[..., 0].ravel(), "y": at[..., 1].ravel()}).round(3)
 
 
-with new_workspace() as workspace, running(workspace, "up", until="Ctrl-C"), stack.using(workspace):
-    import mlflow
-
+with new_workspace() as workspace, running(workspace, "up", until="Ctrl-C"):
     footfall(
         workspace, "data", "add", "hall", *crowd.write(workspace.root / "hall").paths, "--format", "ethucy"
     )
     name = footfall(workspace, "run", "social-lstm", "--dataset", "hall", "--set", "epochs=4")["name"]
-    model = mlflow.pyfunc.load_model(f"models:/{name}@champion")
+    model = champion(workspace, name)
     with (
         running(workspace, "serve", name, "--port", 0, until="http") as (_, line),
         httpx.Client(trust_env=False) as http,

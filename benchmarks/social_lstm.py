@@ -3,7 +3,7 @@
 import torch
 
 from _timing import race, report, training_step
-from footfall.models._network import build
+from footfall.models.network import build
 from footfall.models.social_lstm.config import SocialLSTMConfig
 from footfall.tasks.forecast.task import Forecast
 from oracles.social_lstm import literal

@@ -2,7 +2,7 @@
 
 from _stack import new_workspace, running
 from _timing import report
-from footfall.simulations import crowd
+from footfall.data.simulations import crowd
 from support.commands import footfall
 from support.jobs import WELL
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from _timing import report
-from footfall.simulations.motion import save
-from footfall.tasks import chunks
+from footfall.data.simulations.motion import save
 from footfall.tasks.action.task import Action
+from footfall.tasks.base import chunks
 from support.inputs import read
 
 peaks, random = [], np.random.default_rng(0)
@@ -18,7 +18,7 @@ for count in (480, 4800):
         for number in range(count):
             save(Path(folder, f"{number}.mp4"), random.integers(0, 255, (3, 48, 64, 3), np.uint8), 8)
         clips = read("clips", folder)
-        examples = Action.pose(clips, {"frames": 3}).examples(clips, clips.groups.index)
+        examples = Action.from_data(clips, {"frames": 3}).examples(clips, clips.groups.index)
         for indices in chunks(examples, 16):
             examples.batch(indices)
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)

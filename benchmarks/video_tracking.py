@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from _timing import report
-from footfall.data.source import SourceFile
+from footfall.config.source import SourceFile
 from footfall.data.video.detection import detect
 from footfall.data.video.tracking import track
 from support.footage import mota, pets

@@ -1,11 +1,12 @@
 import os
 import shutil
+import sys
 import uuid
 
 import pytest
 
-from footfall import environment
-from footfall.data import ingestion
+from footfall.data.store import ingestion
+from footfall.system import environment
 
 environment.prepare()
 os.environ["OMP_NUM_THREADS"] = "1"  # The suite runs a worker a core.
@@ -29,7 +30,7 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.fixture
 def workspace(tmp_path):
-    from footfall.workspace import Workspace
+    from footfall.config.workspace import Workspace
 
     made = Workspace(tmp_path / "a work space é")
     made.create()
@@ -39,44 +40,49 @@ def workspace(tmp_path):
 @pytest.fixture(scope="session")
 def served(tmp_path_factory):
     """A workspace whose real servers run for the whole session, with this process as their client."""
-    from footfall.workspace import Workspace
-    from footfall_flows.servers import stack
+    from footfall.config.workspace import Workspace
+    from footfall_flows.services import environment, servers
 
     made = Workspace(tmp_path_factory.mktemp("served") / "work space")
     made.create()
-    with stack.using(made):
-        stack.wait(made)
+    with servers.ensure_servers(made):
+        os.environ.update(environment.for_process(made))
+        servers.wait(made)
         yield made
+        if "prefect" in sys.modules:
+            from footfall_flows.services import prefect_internals
+
+            prefect_internals.flush()
 
 
 @pytest.fixture(scope="session")
 def registry(served):
     from footfall.registry.client import Registry
-    from footfall_flows.servers.links import Links
 
-    return Registry(Links.of(served).mlflow, served)
+    return Registry(served)
 
 
 @pytest.fixture(scope="session")
 def crowd(served):
     """The simulated crowd, ingested once."""
-    from footfall.simulations import crowd
+    from footfall.data.simulations import crowd
 
-    return ingestion.add(served, "crowd", crowd.write(served.root / "crowd"))
+    return ingestion.update(served, "crowd", crowd.write(served.root / "crowd"))
 
 
 @pytest.fixture
 def dataset(served, crowd):
     """The name of a new dataset with the crowd's content, so that a test has a champion of its own."""
-    from footfall import params
+    from footfall.config import params
+    from footfall.data.store import inventory, versions
 
     name = f"crowd-{uuid.uuid4().hex[:6]}"
     shutil.copytree(served.versions("crowd"), served.versions(name))
-    (served.versions(name) / "current.json").write_text(
-        crowd.model_copy(update={"dataset": name}).model_dump_json()
-    )
+    shutil.copy(served.suite("crowd"), served.suite(name))
+    versions.make_current(served, version := crowd.model_copy(update={"dataset": name}))
+    inventory.remember(served, version, inventory.digest(served, crowd.source))
     with params.editing(served) as document:
-        document["datasets"][name] = params.load(served).source("crowd").model_dump(exclude_defaults=True)
+        document["datasets"][name] = crowd.source.model_dump(exclude_defaults=True)
     yield name
     with params.editing(served) as document:
         del document["datasets"][name]
@@ -87,3 +93,20 @@ def contest(served, registry, crowd, dataset, tmp_path):
     from support.contests import Contest, crowd_data
 
     return Contest(registry, crowd_data(served, crowd.address), f"{dataset}-forecast", tmp_path)
+
+
+@pytest.fixture
+def plugins(served):
+    """Call it with the names of modules that the served workspace is to use, and their sources by path."""
+    from footfall.config import params
+
+    def use(*names, files=None):
+        for path, source in (files or {}).items():
+            (served.root / path).parent.mkdir(exist_ok=True)
+            (served.root / path).write_text(source)
+        with params.editing(served) as document:
+            document["plugins"] = list(names)
+
+    yield use
+    use()
+    os.environ.pop("FOOTFALL_PLUGINS", None)

@@ -1,1 +1,1 @@
-"""Prefect flows, the command line and the local servers."""
+"""The client, the command line, the Prefect flows and the servers."""

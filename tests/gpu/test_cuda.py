@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 import torch
 
-from footfall import models
+from footfall.models.base import all_models, find_model
 from footfall.registry.stored import StoredModel
 from footfall.training import devices
 from footfall.training.evaluation import evaluate
 from footfall.training.gradients import Gradients
-from support.trials import fresh
+from support.trainers import fresh
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")]
 DEVICE = "cuda"
-EVERY = list(models.catalogue())
-CAPTURABLE = [name for name in EVERY if models.find(name).capturable]
+EVERY = list(all_models())
+CAPTURABLE = [name for name in EVERY if find_model(name).capturable]
 
 
 def trial(name, **settings):
@@ -40,17 +40,17 @@ def test_it_trains_on_the_gpu_and_answers_alike_on_the_cpu(name, tmp_path):
     loaded = StoredModel.load(tmp_path)
     assert next(loaded.network.parameters()).is_cpu
     assert score(loaded.network, one.test) == pytest.approx(on_gpu, rel=0.02)
-    assert len(loaded.to(torch.device(DEVICE)).predict(task.probe(one.test, 0)))
+    assert len(loaded.to(torch.device(DEVICE)).predict(task.input_example(one.test, 0)))
 
 
 @pytest.mark.parametrize("name", CAPTURABLE)
 def test_a_step_never_waits_for_the_gpu(name):
     one = trial(name)
     gradients = Gradients(one.network.to(DEVICE), torch.device(DEVICE))
-    gradients.of(one.train, np.arange(2), 0, 0.5, 1)
+    gradients.of(one.train, np.arange(2), 0, 0.5)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        loss = gradients.of(one.train, np.arange(2), 0, 0.5, 1)
+        loss = gradients.of(one.train, np.arange(2), 0, 0.5)
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert loss.isfinite()
@@ -62,7 +62,7 @@ def test_a_captured_step_is_the_eager_one_and_its_chance_varies(name):
     captured, eager = (Gradients(copy.deepcopy(one.network).to(device), device) for _ in range(2))
     eager.captured, eager.staged, losses = None, captured.staged, []
     for step in range(4):
-        own, replayed = (float(each.of(one.train, np.arange(2), step, 0.1, 1)) for each in (eager, captured))
+        own, replayed = (float(each.of(one.train, np.arange(2), step, 0.1)) for each in (eager, captured))
         assert replayed == pytest.approx(own, rel=0.02, abs=1e-3)
         losses.append(replayed)
     assert len(set(losses)) > 1
@@ -78,5 +78,5 @@ def test_captured_training_validates_as_eager_does(name):
 
 
 def test_a_claim_makes_its_card_current():
-    with devices.claimed("cuda") as cards:
+    with devices.claim_gpus("cuda") as cards:
         assert cards == [torch.cuda.current_device()]

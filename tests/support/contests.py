@@ -5,20 +5,20 @@ from functools import cache
 
 import torch
 
-from footfall.data import snapshots
-from footfall.jobs import Fingerprint, Job
-from footfall.params import Rules
+from footfall.config.params import GateConfig
+from footfall.data.store import snapshots
+from footfall.pipeline.jobs import Job
 from footfall.registry import packaging, promotion
-from footfall.registry.client import Provenance
+from footfall.registry.provenance import Fingerprint, Provenance
 from footfall.registry.runs import Run
 from footfall.registry.stored import StoredModel
-from footfall.training.trial import Trial
+from footfall.training.trainer import Trainer
 from support.jobs import WELL
 
 
 @cache
 def trained(data, horizon):
-    trial = Trial.prepare(Job.typed("social-lstm", "crowd", WELL).config(), {"horizon": horizon}, data)
+    trial = Trainer.prepare(Job.from_form("social-lstm", "crowd", WELL).config(), {"horizon": horizon}, data)
     trial.fit()
     return trial
 
@@ -46,13 +46,11 @@ class Contest:
             metrics={"ade": 1},
             baseline={},
         )
-        with Run.started("forecast", "entered", {}) as run:
-            return self.registry.register(
-                self.name, packaging.log(self.folder / "model", run.id), run.id, made
-            )
+        with Run.started(self.registry, "forecast", "entered", {}) as run:
+            return self.registry.register(self.name, packaging.log(self.folder / "model", run), run.id, made)
 
     def challenge(self, entry):
-        return promotion.challenge(self.registry, entry, self.data, Rules())
+        return promotion.challenge(self.registry, entry, self.data, GateConfig())
 
     def files(self, entry):
         return next(self.registry.workspace.state.glob(f"mlflow/artifacts/*/{entry.run}/artifacts/model"))

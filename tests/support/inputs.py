@@ -8,11 +8,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from footfall import plugins
-from footfall.data import reading
-from footfall.data.kinds.tracks.assembly import assemble
-from footfall.data.source import Asked, Source
-from footfall.workspace import Workspace
+from footfall.config.source import InferenceSource, Source
+from footfall.config.workspace import Workspace
+from footfall.data import reading, simulations
+from footfall.data.kinds.tracks.assembly import assemble_tracks
 
 REAL = Path(os.environ.get("FOOTFALL_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
 SCRATCH = tempfile.TemporaryDirectory()
@@ -34,14 +33,14 @@ def read(format, *paths, **options):
 
 
 def asked(format, *paths, **options):
-    source = Asked(format=format, paths=[str(path) for path in paths], **options)
+    source = InferenceSource(format=format, paths=[str(path) for path in paths], **options)
     return reading.read_question(Workspace(Path(SCRATCH.name)), source, Path(SCRATCH.name))
 
 
 @cache
 def simulation(name):
     """Its source, and the folder of its files."""
-    return plugins.load("simulations", name, "simulation").write(folder := Path(SCRATCH.name, name)), folder
+    return simulations.write(name, folder := Path(SCRATCH.name, name)), folder
 
 
 @cache
@@ -59,7 +58,7 @@ def tracks(uneven=False, source=None, **recordings):
     tables = {
         name: pd.DataFrame(rows, columns=["agent", "time", "x", "y"]) for name, rows in recordings.items()
     }
-    return assemble(tables, Source(format="test", paths=["."], **(source or {})), uneven=uneven)
+    return assemble_tracks(tables, Source(format="test", paths=["."], **(source or {})), uneven=uneven)
 
 
 def walk(agent, steps, start=0.0, speed=1.0, y=0.0, step=0.4):
@@ -68,9 +67,8 @@ def walk(agent, steps, start=0.0, speed=1.0, y=0.0, step=0.4):
 
 def failures(data):
     """The checks of its contract that the data fails."""
-    from importlib import import_module
+    from footfall.data.validation import expectations
 
-    from footfall.data import contracts
-
-    suites = import_module(f"footfall.data.kinds.{data.kind}.contract").suites(data)
-    return [finding for finding in contracts.run(suites) if not finding.passed]
+    with tempfile.TemporaryDirectory() as folder:
+        findings, _ = expectations.validate(data, Path(folder, "suite.json"))
+    return [finding for finding in findings if not finding.passed]

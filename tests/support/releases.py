@@ -4,6 +4,7 @@ Each archive is a whole workspace, with data of every kind and a version of ever
 """
 
 import json
+import os
 import shutil
 import sqlite3
 import tarfile
@@ -14,9 +15,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from footfall import environment, models, params, plugins
-from footfall.data import ingestion, snapshots
-from footfall.workspace import Workspace
+from footfall.config import params
+from footfall.config.workspace import Workspace
+from footfall.data import simulations
+from footfall.data.store import ingestion, snapshots
+from footfall.models.base import all_models, simulation_of
+from footfall.registry.client import Registry
+from footfall.system import environment
+from footfall_flows.services import servers
+from footfall_flows.services.environment import for_process
 
 FOLDER = Path(__file__).parents[1] / "releases"
 ARCHIVES = sorted(FOLDER.glob("*.tar.xz"), key=lambda file: [int(part) for part in file.name.split(".")[:3]])
@@ -59,23 +66,20 @@ def _thin(folder):
 
 
 def _fill(workspace):
-    from footfall.data import versions
+    from footfall.data.store import versions
     from footfall.registry import history, packaging, promotion
-    from footfall.training.trial import Trial
-    from footfall_flows.flows.train import train_flow
-    from footfall_flows.servers import stack
+    from footfall.training.trainer import Trainer
+    from footfall_flows.flows.training import train_flow
 
-    registry, found = stack.registry(workspace), {}
-    stack.wait(workspace)
+    registry, found = Registry(workspace), {}
+    servers.wait(workspace)
     (workspace.root / "expected").mkdir()
-    for name, config in sorted(models.catalogue().items(), key=lambda item: item[1].simulation):
-        if (dataset := config.simulation) not in params.load(workspace).datasets:
-            source = plugins.load("simulations", dataset, "simulation").write(
-                workspace.root / "sources" / dataset
-            )
+    for name, config in sorted(all_models().items(), key=lambda item: simulation_of(item[0])):
+        if (dataset := simulation_of(name)) not in params.load(workspace).datasets:
+            source = simulations.write(dataset, workspace.root / "sources" / dataset)
             _thin(workspace.root / "sources" / dataset)
             paths = [str(Path(path).relative_to(workspace.root)) for path in source.paths]
-            ingestion.add(workspace, dataset, source.model_copy(update={"paths": paths}))
+            ingestion.update(workspace, dataset, source.model_copy(update={"paths": paths}))
         settings = {
             **config.demo,
             **{key: value for key, value in SMALL.items() if key in config.model_fields},
@@ -84,7 +88,7 @@ def _fill(workspace):
         promotion.force(registry, outcome.name, outcome.version, "It is small, and only has to answer.")
         data = snapshots.load(workspace, dataset, versions.current(workspace, dataset).address)
         model = packaging.load(registry, outcome.name, outcome.version)
-        question = model.task.probe(Trial.prepare(config.resolve(settings), {}, data).test, 0)
+        question = model.task.input_example(Trainer.prepare(config.resolve(settings), {}, data).test, 0)
         question.to_parquet(workspace.root / f"expected/{outcome.name}-{outcome.version}-question.parquet")
         model.predict(question).to_parquet(
             workspace.root / f"expected/{outcome.name}-{outcome.version}.parquet"
@@ -105,11 +109,11 @@ def _wanted(member):
 
 if __name__ == "__main__":
     environment.prepare()
-    from footfall_flows.servers import stack
 
     with tempfile.TemporaryDirectory() as folder:
         (workspace := Workspace(Path(folder).resolve())).create()
-        with stack.using(workspace):
+        with servers.ensure_servers(workspace):
+            os.environ.update(for_process(workspace))
             _fill(workspace)
         with closing(sqlite3.connect(workspace.state / "prefect/prefect.db")) as database:
             database.executescript(

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pooch
 
-from footfall.errors import DataError, UsageError
+from footfall.system.errors import DataError, UsageError
 
 
 def download(dataset: str, origin: str, files: Mapping[str, str], folder: Path) -> None:

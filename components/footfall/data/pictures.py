@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
-MOST_PIXELS = 64_000_000  # of a picture that a model is asked about
-MOST_UNREADABLE = 0.05  # the share of a dataset's files that may be set aside
+MAX_PIXELS = 64_000_000  # of a picture that a model is asked about
+MAX_UNREADABLE = 0.05  # the share of a dataset's files that may be set aside
 
 
 def encode(picture: NDArray[np.uint8]) -> bytes:
@@ -31,9 +31,9 @@ def opened(picture: object) -> Image.Image:
     """A picture that a user gave: a file's bytes, or those in base64."""
     try:
         image = Image.open(io.BytesIO(base64.b64decode(picture) if isinstance(picture, str) else picture))  # type: ignore[arg-type]
-        if image.width * image.height > MOST_PIXELS:
+        if image.width * image.height > MAX_PIXELS:
             raise DataError(
-                f"A picture has {image.width} by {image.height} pixels, and at most {MOST_PIXELS:,} can be taken."
+                f"A picture has {image.width} by {image.height} pixels, and at most {MAX_PIXELS:,} can be taken."
             )
         image.load()
     except (OSError, ValueError, TypeError, Image.DecompressionBombError):
@@ -45,7 +45,7 @@ def digest(content: bytes) -> int:
     return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), signed=True)
 
 
-class Store:
+class ImageStore:
     def __init__(self, file: IO[bytes] | None = None, ends: Iterable[int] = (0,)) -> None:
         self.file, self.ends = file or TemporaryFile(buffering=0), list(ends)  # noqa: SIM115
 
@@ -83,11 +83,11 @@ class Store:
         return cls((folder / "pictures.bin").open("rb"), np.load(folder / "ends.npy").tolist())
 
 
-def set_aside(faults: list[str], files: int) -> list[str]:
+def unreadable_notes(faults: list[str], files: int) -> list[str]:
     """Notes on the files that could not be read, unless there are too many to go on."""
-    if len(faults) > MOST_UNREADABLE * files:
+    if len(faults) > MAX_UNREADABLE * files:
         raise DataError(
             f"{faults[0]} {len(faults)} of {files} files cannot be read, "
-            f"and at most {MOST_UNREADABLE:.0%} may be set aside."
+            f"and at most {MAX_UNREADABLE:.0%} may be set aside."
         )
     return [f"Set aside: {fault}" for fault in faults]

@@ -6,12 +6,12 @@ from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import Any
 
-from footfall import plugins
-from footfall.data import archives, inventory
+from footfall.config.source import InferenceSource, Source, SourceFile
+from footfall.config.workspace import Workspace
+from footfall.data import archives, source_files
 from footfall.data.kinds import Data, Question
-from footfall.data.source import Asked, Source, SourceFile
-from footfall.errors import DataError, UsageError
-from footfall.workspace import Workspace
+from footfall.data.reader import find_reader
+from footfall.system.errors import DataError, UsageError
 
 NESTING = 3  # archives within archives
 PAPERWORK = ("readme", "license", "licence")
@@ -22,16 +22,16 @@ def read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Data, lis
     return _read(workspace, source, scratch)
 
 
-def read_question(workspace: Workspace, source: Asked, scratch: Path) -> Question:
+def read_question(workspace: Workspace, source: InferenceSource, scratch: Path) -> Question:
     """A reader may give the question itself, where its kind's canonical form would lose something of it."""
     data, notes = _read(workspace, source, scratch)
     table = data.table if isinstance(data, Question) else data.question()
-    return Question(data.kind, table, data.terms, tuple(notes))
+    return Question(data.kind, table, data.units, tuple(notes))
 
 
 def _read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Any, list[str]]:
-    reader = plugins.load("data.readers", source.format, "format")
-    known = getattr(reader, "OPTIONS", ())
+    reader = find_reader(source.format)
+    known = reader.options
     if unknown := sorted(set(source.options) - set(known)):
         raise UsageError(
             f"The format {source.format} has no option {unknown[0]}. It has: {', '.join(known) or 'none'}."
@@ -41,12 +41,12 @@ def _read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Any, lis
     for path in source.paths:
         before = len(files), len(met)
         named = workspace.path(path).is_file()
-        found = [file for file in inventory.files_of(workspace, path) if file.path not in met]
-        met.update(file.path for file in found)
-        opened = [(outer, inner) for outer in found for inner in _opened(outer, scratch, top=named)]
+        unread = [file for file in source_files.files_of(workspace, path) if file.path not in met]
+        met.update(file.path for file in unread)
+        opened = [(outer, inner) for outer in unread for inner in _opened(outer, scratch, top=named)]
         for outer, file in opened:
             base = file.path.name.lower()
-            wanted = any(fnmatch(base, glob) for glob in reader.PATTERNS) and not base.startswith(PAPERWORK)
+            wanted = any(fnmatch(base, glob) for glob in reader.patterns) and not base.startswith(PAPERWORK)
             if not wanted and not (named and file == outer):
                 left_out += [] if base.startswith(PAPERWORK) else [file.name]
                 continue
@@ -56,13 +56,17 @@ def _read(workspace: Workspace, source: Source, scratch: Path) -> tuple[Any, lis
             files[name] = SourceFile(name, file.path)
             if file != outer:
                 packed_in[name] = outer.name
-        if len(files) == before[0] and (found or not before[1]):
+        if len(files) == before[0] and (unread or not before[1]):
             raise DataError(
-                f"{path} holds no file of the format {source.format} ({', '.join(reader.PATTERNS)}). "
+                f"{path} holds no file of the format {source.format} ({', '.join(reader.patterns)}). "
                 "Name the files themselves, or choose another --format."
             )
     try:
         data = reader.read(list(files.values()), source)
+        if not isinstance(data, Data | Question):
+            raise UsageError(
+                f"The reader of {source.format} must return what assemble_tracks or assemble_signals gives."
+            )
     except DataError as error:
         archive = next((outer for name, outer in packed_in.items() if str(error).startswith(name)), None)
         raise DataError(f"In {archive}: {error}") if archive else error from None
@@ -85,7 +89,7 @@ def _opened(
     # Named after the archive, since a reader may take a label from a file's folder.
     folder = Path(mkdtemp(dir=scratch), file.path.name.partition(".")[0] or "archive")
     archives.unpack(file.path, folder, allowance)
-    for inner in inventory.walk(folder):
+    for inner in source_files.walk(folder):
         single = inner.name == file.path.stem
         prefix = PurePosixPath(file.name).parent if top or single else PurePosixPath(file.name)
         inner = SourceFile(str(prefix / inner.name), inner.path)

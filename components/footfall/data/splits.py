@@ -19,10 +19,10 @@ def split_of_block(block: NDArray[np.int64]) -> NDArray[np.str_]:
     return CYCLE[block % len(CYCLE)]
 
 
-def lot_of(name: str) -> int:
+def hash_bucket(name: str) -> int:
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])
 
 
 def split_of_name(name: str) -> str:
     """For a person, a game, a video or an image."""
-    return str(CYCLE[lot_of(name) % len(CYCLE)])
+    return str(CYCLE[hash_bucket(name) % len(CYCLE)])

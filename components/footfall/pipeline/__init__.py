@@ -1,1 +1,1 @@
-"""The steps of a job, in plain functions. The flows only chain them."""
+"""The steps of each command, as plain functions. The flows and the client only chain them."""

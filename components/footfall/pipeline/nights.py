@@ -4,10 +4,10 @@ import logging
 from collections import Counter
 from datetime import datetime
 
-from footfall.files import write_text
+from footfall.config.workspace import Workspace
 from footfall.pipeline.outcomes import Outcome
-from footfall.records import Record
-from footfall.workspace import Workspace
+from footfall.system.files import write_text
+from footfall.system.records import Record
 
 
 class Night(Record):

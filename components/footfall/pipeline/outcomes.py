@@ -4,19 +4,13 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from footfall import markup, models
-from footfall.data.versions import Version
-from footfall.jobs import Job
-from footfall.records import Record
+from footfall.monitoring.drift import Drift
+from footfall.pipeline.jobs import Job, JobRequest
+from footfall.plugins import discovery
 from footfall.registry import health, history
-from footfall.registry.client import Registered, Registry
-
-
-class Drifted(Record):
-    feature: str
-    before: float  # medians
-    after: float
-    distance: float
+from footfall.registry.client import ModelVersion, Registry
+from footfall.system import markup
+from footfall.system.records import Record
 
 
 class Outcome(Record):
@@ -31,18 +25,18 @@ class Outcome(Record):
     metrics: dict[str, float | None] = Field(default_factory=dict)
     baseline: dict[str, float | None] = Field(default_factory=dict)
     changes: list[str] = Field(default_factory=list)
-    drift: list[Drifted] = Field(default_factory=list)
+    drift: list[Drift] = Field(default_factory=list)
 
     @classmethod
-    def of(cls, entry: Registered, decision: str, reason: str) -> Self:
+    def of(cls, entry: ModelVersion, decision: str, reason: str) -> Self:
         assert entry.provenance
-        told = entry.provenance.model_dump(include={"model", "dataset", "metric", "metrics", "baseline"})
-        found = {"name": entry.name, "version": entry.version, "run": entry.run}
-        return cls.model_validate(told | found | {"decision": decision, "reason": reason})
+        scores = entry.provenance.model_dump(include={"model", "dataset", "metric", "metrics", "baseline"})
+        identity = {"name": entry.name, "version": entry.version, "run": entry.run}
+        return cls.model_validate(scores | identity | {"decision": decision, "reason": reason})
 
     @classmethod
     def failure(cls, job: Job, reason: str) -> Self:
-        name = job.name if job.model in models.catalogue() else None
+        name = job.name if job.model in discovery.names("model") else None
         return cls(model=job.model, dataset=job.dataset, name=name, decision="failed", reason=reason)
 
     def summary(self) -> tuple[str, str, str]:
@@ -53,28 +47,28 @@ class Outcome(Record):
         return f"v{self.version}", f"{self.metric} {own}", f"{trivial}"
 
 
-def registered(registry: Registry, job: Job, data: Version) -> Registered | None:
+def registered(registry: Registry, request: JobRequest) -> ModelVersion | None:
     """The version that this very job has made already, unless that is a champion that no longer loads."""
-    twins = registry.versions(job.name, fingerprint=str(job.fingerprint(data.hash)))
+    name = request.job.name
+    twins = registry.versions(name, fingerprint=str(request.fingerprint()))
     entry = next((twin for twin in twins if twin.is_original), None)
-    if entry and entry.version == registry.champion(job.name) and health.fault(registry, entry):
+    if entry and entry.version == registry.champion(name) and health.fault(registry, entry):
         return None
     return entry
 
 
-def judged(registry: Registry, job: Job, data: Version) -> Outcome | None:
+def judged(registry: Registry, request: JobRequest) -> Outcome | None:
     """What the gate made of this job's newest version."""
-    entry = registered(registry, job, data)
-    event = entry and history.read(registry, job.name).decision(entry.version)
+    entry = registered(registry, request)
+    event = entry and history.read(registry, entry.name).decision(entry.version)
     return Outcome.of(entry, event.decision, event.reason) if entry and event else None
 
 
-def unchanged(registry: Registry, job: Job, data: Version) -> Outcome | None:
+def unchanged(registry: Registry, request: JobRequest) -> Outcome | None:
     """The outcome of a job that has been trained and judged before."""
-    entry = registered(registry, job, data)
-    past = history.read(registry, job.name)
-    if not entry or not past.decision(entry.version):
+    if request.force or not (outcome := judged(registry, request)):
         return None
-    champion = f"The champion is v{past.champion()}." if past.champion() else "There is no champion."
-    reason = f"v{entry.version} was trained on the same data, settings and code. {champion}"
-    return Outcome.of(entry, "unchanged", reason)
+    champion = registry.champion(request.job.name)
+    standing = f"The champion is v{champion}." if champion else "There is no champion."
+    reason = f"v{outcome.version} was trained on the same data, settings and code. {standing}"
+    return outcome.model_copy(update={"decision": "unchanged", "reason": reason})

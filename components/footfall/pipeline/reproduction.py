@@ -5,33 +5,24 @@ from contextlib import contextmanager
 
 import torch
 
-from footfall import models
-from footfall.data import snapshots
-from footfall.errors import UsageError
-from footfall.jobs import Job
-from footfall.models._network import same_shapes
-from footfall.records import Record
+from footfall.config.workspace import Workspace
+from footfall.data.store import snapshots
+from footfall.models.base import find_model
+from footfall.models.network import same_shapes
+from footfall.pipeline.jobs import Job
+from footfall.pipeline.results import Reproduction
+from footfall.pipeline.training import ProgressLogger
 from footfall.registry import packaging
 from footfall.registry.client import Registry
+from footfall.system.errors import UsageError
 from footfall.training import devices
 from footfall.training.evaluation import evaluate
-from footfall.training.loop import Watcher
-from footfall.training.trial import Trial
+from footfall.training.trainer import Trainer
 
 
-class Reproduction(Record):
-    name: str
-    version: int
-    hash: str  # of the data
-    identical: bool
-    difference: float | None  # the largest in any weight; None if they no longer have the same shapes
-    metrics: dict[str, float | None]
-    original: dict[str, float | None]
-    causes: list[str]  # what is not as it was
-
-
-def reproduce(registry: Registry, name: str, version: int, watch: Watcher) -> Reproduction:
+def reproduce(workspace: Workspace, name: str, version: int) -> Reproduction:
     """Nothing is registered. A run that its budget cut short is stopped at the same step."""
+    registry = Registry(workspace)
     if not (made := registry.version(name, version).provenance) or not made.recipe:
         raise UsageError(f"v{version} of {name} has no record of how it was trained.")
     recipe, job = made.recipe, Job(model=made.model, dataset=made.dataset, settings=made.recipe.settings)
@@ -41,21 +32,21 @@ def reproduce(registry: Registry, name: str, version: int, watch: Watcher) -> Re
         recorded = stored.network.config.model_dump(exclude={"budget"})
         if not torch.cuda.is_available() or recipe.device == "cpu":
             recorded |= {"device": "cpu", "capture": False}
-        trial = Trial.prepare(
-            models.find(job.model).parse(recorded, "The recorded settings"), job.task_settings(), data
+        trainer = Trainer.prepare(
+            find_model(job.model).parse(recorded, "The recorded settings"), job.task_settings(), data
         )
-        network, task = trial.network, trial.network.task
+        network, task = trainer.network, trainer.network.task
         if recipe.parent:
             network.load_state_dict(packaging.load(registry, name, recipe.parent).network.state_dict())
-        with devices.claimed(network.config.device, network.config.processes):
-            fit = trial.fit(last_step=recipe.steps, watch=watch)
+        with devices.claim_gpus(network.config.device, network.config.processes):
+            fit = trainer.fit(last_step=recipe.steps, on_step=ProgressLogger(f"v{version} of {name}"))
             holdout = task.examples(data, stored.unseen(data.groups) or data.names("test"))
             metrics = evaluate(task, holdout, network.to(devices.choose(network.config.device)).infer).means()
         new, old = network.cpu().state_dict(), stored.network.cpu().state_dict()
     alike = same_shapes(new, old)
     difference = max(float((new[key] - old[key]).abs().max()) for key in new) if alike else None
     causes = {
-        "the code or a library has changed": job.fingerprint("").code != made.fingerprint.code,
+        "the code or a library has changed": job.code_fingerprint() != made.fingerprint.code,
         f"it was trained on {recipe.device}, and now on {fit.device}": recipe.device != fit.device,
         "sums on a GPU come in no fixed order": fit.device != "cpu",
     }

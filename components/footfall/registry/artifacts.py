@@ -12,8 +12,8 @@ from urllib.parse import quote
 
 import httpx
 
-from footfall.errors import FootfallError
-from footfall.files import replacing
+from footfall.system.errors import Unavailable
+from footfall.system.files import replacing
 
 
 class ArtifactStore(ABC):
@@ -87,4 +87,4 @@ class ProxiedArtifactStore(ArtifactStore):
         try:
             return self.http.request(method, address, **options).raise_for_status()
         except httpx.HTTPError as error:
-            raise FootfallError(f"MLflow at {self.http.base_url} failed on a file ({error!r}).") from error
+            raise Unavailable(f"MLflow at {self.http.base_url} failed on a file ({error!r}).") from error

@@ -1,13 +1,13 @@
 """The model card."""
 
-from footfall import markup
 from footfall.data import public
-from footfall.data.versions import Version
-from footfall.jobs import Fingerprint
+from footfall.data.store.versions import Version
+from footfall.registry.provenance import Fingerprint
 from footfall.registry.stored import StoredModel
-from footfall.tasks import Scores
+from footfall.system import markup
+from footfall.tasks.base import Scores
 
-MOST_SLICES = 60
+MAX_SLICES = 60
 
 
 def scores_table(scores: Scores, baseline: Scores, baseline_name: str) -> str:
@@ -16,7 +16,7 @@ def scores_table(scores: Scores, baseline: Scores, baseline_name: str) -> str:
     return markup.table(("Holdout", "this model", baseline_name), rows)
 
 
-def slices_table(metrics: list[str], scores: Scores, baseline: Scores, most: int | None = MOST_SLICES) -> str:
+def slices_table(metrics: list[str], scores: Scores, baseline: Scores, most: int | None = MAX_SLICES) -> str:
     """The baseline is shown for the first of `metrics`."""
     trivial, slices, rows = baseline.by_slice(), list(scores.by_slice().items()), []
     for name, part in slices[:most]:
@@ -38,7 +38,8 @@ def card(model: StoredModel, data: Version, fingerprint: Fingerprint, training: 
 **Question.** {task.name}: {markup.text(question)}.
 
 **Data.** Version `{data.hash}`: {data.rows:,} rows of {data.kind} in {data.groups} groups. \
-The model and its ancestors learned from {len(model.seen["groups"])} groups, none of them in the holdout.{terms}
+The model and its ancestors learned from {len(model.seen["groups"])} groups. \
+The scores below leave those out, if any holdout group is left.{terms}
 
 **Training.** {weights:,} weights; code `{fingerprint.code}`. {training}
 

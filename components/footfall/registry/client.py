@@ -9,46 +9,18 @@ from typing import Any
 import httpx
 from pydantic import ValidationError
 
-from footfall import cluster, credentials
-from footfall.errors import FootfallError, UsageError
-from footfall.jobs import Fingerprint
-from footfall.records import Record
+from footfall.config.backends import USER, Backend, backend_of
+from footfall.config.workspace import Workspace
 from footfall.registry.artifacts import ArtifactStore, LocalArtifactStore, ProxiedArtifactStore
-from footfall.workspace import Workspace
+from footfall.registry.provenance import Provenance
+from footfall.system.errors import FootfallError, Unavailable, UsageError
+from footfall.system.records import Record
 
 ALIAS = "champion"
 USER_AGENT = "footfall"
 
 
-class Recipe(Record):
-    """What it takes to train a version again, beside its data and stored settings."""
-
-    settings: dict[str, Any]  # the job's, with those that its sweep chose
-    steps: int
-    threads: int
-    device: str
-    parent: int | None  # whose weights it began from
-
-
-class Provenance(Record):
-    """What a version's tags say of it."""
-
-    model: str
-    dataset: str
-    job: str
-    fingerprint: Fingerprint
-    address: str  # of its data, in DVC
-    recipe: Recipe | None = None
-    metric: str  # the one that decides
-    metrics: dict[str, float | None]
-    baseline: dict[str, float | None]
-
-    def tags(self) -> dict[str, str]:
-        shown = {"model": self.model, "job": self.job, "fingerprint": str(self.fingerprint)}
-        return shown | {"provenance": self.model_dump_json()}
-
-
-class Registered(Record):
+class ModelVersion(Record):
     name: str
     version: int
     run: str
@@ -73,11 +45,11 @@ class RegisteredModel(Record):
         return self.aliases.get(ALIAS)
 
 
-def connect(url: str, workspace: Workspace, timeout: float = 120) -> httpx.Client:
+def connect(url: str, backend: Backend, timeout: float = 120) -> httpx.Client:
     """A client of one of the workspace's servers."""
     return httpx.Client(
         base_url=url,
-        auth=(credentials.USER, credentials.password(workspace)),
+        auth=(USER, backend.password()),
         headers={"User-Agent": USER_AGENT},
         timeout=timeout,
         trust_env=url.startswith("https"),  # for a team's own certificates
@@ -86,12 +58,13 @@ def connect(url: str, workspace: Workspace, timeout: float = 120) -> httpx.Clien
 
 
 class Registry:
-    def __init__(self, url: str, workspace: Workspace, timeout: float = 120) -> None:
-        self.url, self.workspace = url, workspace
-        self.http = connect(url, workspace, timeout)
+    def __init__(self, workspace: Workspace, timeout: float = 120) -> None:
+        self.workspace, self.backend = workspace, backend_of(workspace)
+        self.url = self.backend.links().mlflow
+        self.http = connect(self.url, self.backend, timeout)
         self.artifacts: ArtifactStore = (
             ProxiedArtifactStore(self.http)
-            if cluster.of(workspace)
+            if self.backend.bucket
             else LocalArtifactStore(workspace.state / "mlflow/artifacts")
         )
 
@@ -102,16 +75,18 @@ class Registry:
             response = self.http.request(method, f"/api/2.0/mlflow/{path}", **given)
             if response.status_code == httpx.codes.UNAUTHORIZED:
                 changed = "the password, which has changed since it started. Restart `footfall up`"
-                what = "FOOTFALL_PASSWORD" if cluster.of(self.workspace) else changed
+                what = "FOOTFALL_PASSWORD" if self.backend.cluster else changed
                 raise UsageError(f"MLflow at {self.url} refused {what}.")
             answer: dict[str, Any] = response.json()
         except (httpx.HTTPError, json.JSONDecodeError) as error:
-            raise FootfallError(f"MLflow at {self.url} did not answer ({error!r}). Try again.") from error
+            raise Unavailable(f"MLflow at {self.url} did not answer ({error!r}). Try again.") from error
         absent = answer.get("error_code") == "RESOURCE_DOES_NOT_EXIST" and method == "GET"
         if absent or answer.get("error_code") == "RESOURCE_ALREADY_EXISTS":
             return {}
         if response.is_error:
-            raise FootfallError(f"MLflow refused {path}: {answer.get('message', '')[:300]}")
+            raise (Unavailable if response.is_server_error else FootfallError)(
+                f"MLflow refused {path}: {answer.get('message', '')[:300]}"
+            )
         return answer
 
     def _search(self, what: str, method: str = "GET", **fields: Any) -> Iterator[dict[str, Any]]:
@@ -124,8 +99,8 @@ class Registry:
 
     def runs(self, experiments: list[str], condition: str) -> list[tuple[str, dict[str, str]]]:
         """The id and tags of each."""
-        found = self._search("runs", "POST", experiment_ids=experiments, filter=condition)
-        return [(run["info"]["run_id"], _tags(run["data"])) for run in found]
+        runs = self._search("runs", "POST", experiment_ids=experiments, filter=condition)
+        return [(run["info"]["run_id"], _tags(run["data"])) for run in runs]
 
     def models(self) -> list[RegisteredModel]:
         return sorted(map(_registered_model, self._search("registered-models")), key=lambda model: model.name)
@@ -145,7 +120,7 @@ class Registry:
     def champion(self, name: str) -> int | None:
         return model.champion if (model := self.model(name)) else None
 
-    def location(self, entry: Registered) -> str | None:
+    def location(self, entry: ModelVersion) -> str | None:
         """The folder of a version's files in the artifact store, if that is where they are."""
         uri = entry.source
         if uri.startswith("models:"):
@@ -158,7 +133,7 @@ class Registry:
         folder = PurePosixPath(match[1] if match else "")
         return str(folder) if folder.parts and ".." not in folder.parts else None
 
-    def files(self, entry: Registered) -> dict[str, bytes]:
+    def files(self, entry: ModelVersion) -> dict[str, bytes]:
         """A version's files, by their paths within it. There are none once it has been freed."""
         folder = self.location(entry)
         return self.artifacts.read_all(folder) if folder else {}
@@ -166,14 +141,14 @@ class Registry:
     def has(self, name: str, version: int) -> bool:
         return bool(self.call("GET", "model-versions/get", name=name, version=version))
 
-    def version(self, name: str, version: int) -> Registered:
-        found = self.call("GET", "model-versions/get", name=name, version=version)
-        if not found:
+    def version(self, name: str, version: int) -> ModelVersion:
+        answer = self.call("GET", "model-versions/get", name=name, version=version)
+        if not answer:
             self.require(name)
             raise UsageError(f"{name} has no version {version}. See `footfall history {name}`.")
-        return _registered(found["model_version"])
+        return _registered(answer["model_version"])
 
-    def resolve(self, reference: str) -> Registered:
+    def resolve(self, reference: str) -> ModelVersion:
         """`NAME` is its champion, and `NAME@3` its third version."""
         name, _, wanted = reference.partition("@")
         if not re.fullmatch(rf"(v?\d{{1,9}}|{ALIAS})?", wanted):
@@ -184,22 +159,24 @@ class Registry:
             raise UsageError(f"{name} has no champion. See why with `footfall history {name}`.")
         return self.version(name, version)
 
-    def versions(self, name: str, **tags: str) -> list[Registered]:
+    def versions(self, name: str, **tags: str) -> list[ModelVersion]:
         """Newest first. The tags' values are names or hashes that need no quoting."""
         if not re.fullmatch(r"[\w-]+", name):  # Footfall gives no such name.
             return []
         condition = " AND ".join(
             [f"name = '{name}'", *(f"tags.{tag} = '{value}'" for tag, value in tags.items())]
         )
-        found = self._search("model-versions", filter=condition)
-        return sorted(map(_registered, found), key=lambda registered: -registered.version)
+        matches = self._search("model-versions", filter=condition)
+        return sorted(map(_registered, matches), key=lambda registered: -registered.version)
 
-    def all_versions(self) -> list[Registered]:
+    def all_versions(self) -> list[ModelVersion]:
         """Of every registered model, whoever made it."""
         return list(map(_registered, self._search("model-versions")))
 
-    def register(self, name: str, source: str, run: str, provenance: Provenance) -> Registered:
-        """The version and its tags appear together, or not at all."""
+    def register(self, name: str, source: str, run: str, provenance: Provenance) -> ModelVersion:
+        """The version and its tags appear together, or not at all. A second attempt finds the first one's."""
+        if earlier := [entry for entry in self.versions(name, job=provenance.job) if entry.source == source]:
+            return earlier[0]
         self.call("POST", "registered-models/create", name=name)
         tags = [{"key": key, "value": value} for key, value in provenance.tags().items()]
         created = self.call("POST", "model-versions/create", name=name, source=source, run_id=run, tags=tags)
@@ -215,17 +192,17 @@ def _registered_model(fields: Mapping[str, Any]) -> RegisteredModel:
     return RegisteredModel(name=fields["name"], created=fields["creation_timestamp"], aliases=aliases)
 
 
-def _registered(found: Mapping[str, Any]) -> Registered:
+def _registered(fields: Mapping[str, Any]) -> ModelVersion:
     try:
-        provenance = Provenance.model_validate_json(_tags(found).get("provenance", ""))
+        provenance = Provenance.model_validate_json(_tags(fields).get("provenance", ""))
     except ValidationError:  # There is no such tag, or it is someone else's.
         provenance = None
-    return Registered(
-        name=found["name"],
-        version=found["version"],
-        run=found.get("run_id", ""),
-        source=found.get("source", ""),
-        description=found.get("description", ""),
-        tags=_tags(found),
+    return ModelVersion(
+        name=fields["name"],
+        version=fields["version"],
+        run=fields.get("run_id", ""),
+        source=fields.get("source", ""),
+        description=fields.get("description", ""),
+        tags=_tags(fields),
         provenance=provenance,
     )

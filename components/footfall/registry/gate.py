@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from footfall.params import Rules
-from footfall.tasks import Scores
+from footfall.config.params import GateConfig
+from footfall.tasks.base import Scores
 
 
-class Entrant(NamedTuple):
+class Contender(NamedTuple):
     name: str  # such as "v4"
     scores: Scores
 
@@ -36,10 +36,10 @@ class Gain(NamedTuple):
 class Gate:
     metric: str
     higher_is_better: bool
-    rules: Rules
+    rules: GateConfig
 
     def judge(
-        self, challenger: Entrant, baseline: Entrant, champion: Entrant | None, attempt: int
+        self, challenger: Contender, baseline: Contender, champion: Contender | None, attempt: int
     ) -> Verdict:
         """All three were scored on the same rows. `attempt` counts the tests on this holdout, from 1."""
         kept = f"Kept {champion.name}" if champion else "No champion yet"
@@ -66,7 +66,7 @@ class Gate:
         reach = stdtrit(freedom, 1 - level) * error
         low, high = gain - reach, gain + reach
         figures |= {"gain": gain, "low": low, "high": high, "attempt": attempt, "level": level}
-        change = f"{new}'s {self.metric} is {self._spoken(gain)}"
+        change = f"{new}'s {self.metric} is {self._describe_gain(gain)}"
         interval = f"the interval ({low:.1%} to {high:.1%})"
         if gain <= 0:
             reason = f"{kept}: {change}" + (f", and {interval} includes no gain" if high > 0 else "")
@@ -74,7 +74,9 @@ class Gate:
             short = "includes no gain" if low <= 0 else f"does not clear the {margin:.1%} margin"
             reason = f"{kept}: {change}, but {interval} {short}"
         elif harmed := self._harmed(challenger.scores, champion.scores):
-            reason = f"{kept}: {change} overall, but {self._spoken(harmed[1])} on the slice '{harmed[0]}'"
+            reason = (
+                f"{kept}: {change} overall, but {self._describe_gain(harmed[1])} on the slice '{harmed[0]}'"
+            )
         else:
             reason = f"Promoted {new} over {champion.name}: {change}, and {interval} clears the {margin:.1%} margin"
             return Verdict(True, f"{reason}; {groups} groups.", figures, tested=True)
@@ -84,10 +86,10 @@ class Gate:
     def _sign(self) -> int:
         return 1 if self.higher_is_better else -1
 
-    def _values(self, entrant: Entrant) -> np.ndarray:
+    def _values(self, entrant: Contender) -> np.ndarray:
         return np.asarray(entrant.scores.table[self.metric], dtype=float)
 
-    def _spoken(self, gain: float) -> str:
+    def _describe_gain(self, gain: float) -> str:
         if gain == 0:
             return "the same"
         return f"{abs(gain):.1%} {'higher' if gain * self._sign > 0 else 'lower'}"

@@ -10,11 +10,10 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from footfall import sources
-from footfall.errors import BrokenModel, FootfallError
+from footfall.config.workspace import Workspace
 from footfall.registry import history
-from footfall.registry.client import Registered, Registry
-from footfall.workspace import Workspace
+from footfall.registry.client import ModelVersion, Registry
+from footfall.system.errors import BrokenModel, FootfallError
 
 
 def remember(workspace: Workspace, files: Mapping[str, bytes]) -> None:
@@ -22,7 +21,7 @@ def remember(workspace: Workspace, files: Mapping[str, bytes]) -> None:
     marker.touch()
 
 
-def fault(registry: Registry, entry: Registered) -> str | None:
+def fault(registry: Registry, entry: ModelVersion) -> str | None:
     """Why a version does not load, if it does not."""
     if _marker(registry.workspace, registry.files(entry)).exists():
         return None
@@ -68,6 +67,6 @@ def _installation() -> bytes:
     """Python, the name and version of every library, and Footfall's own code."""
     libraries = {record.name for folder in sys.path for record in Path(folder).glob("*.dist-info")}
     digest = hashlib.sha256(repr([sys.version, sorted(libraries)]).encode())
-    for file in sorted(sources.PACKAGE.rglob("*.py")):
+    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(file.read_bytes())
     return digest.digest()

@@ -13,10 +13,9 @@ from urllib.parse import quote
 
 from pydantic import Field, ValidationError
 
-from footfall import locks
-from footfall.errors import FootfallError
-from footfall.records import Record
 from footfall.registry.client import ALIAS, RegisteredModel, Registry
+from footfall.system.errors import FootfallError
+from footfall.system.records import Record
 
 FORMAT = 2
 LONGEST_DESCRIPTION = 5000  # characters, in MLflow's database
@@ -32,7 +31,9 @@ class Event(Record):
     previous: int | None = None  # the champion until then
     figures: dict[str, float] = Field(default_factory=dict)
     attempt: int = 0  # on its holdout; 0 where no test was made
-    holdout: list[str] = Field(default_factory=list)  # on a first attempt, the sketch of that holdout
+    holdout: list[str] = Field(
+        default_factory=list, repr=False
+    )  # on a first attempt, the sketch of that holdout
 
     @property
     def decision(self) -> str:
@@ -44,7 +45,7 @@ class History(Record):
     events: list[Event] = Field(default_factory=list)
     pending: Event | None = None  # a decision that is being carried out
 
-    def reigns(self) -> list[Event]:
+    def champion_history(self) -> list[Event]:
         """The events that crowned a champion, the present one's last, less those that were rolled back."""
         stack: list[Event] = []
         for event in self.events:
@@ -56,14 +57,14 @@ class History(Record):
         return stack
 
     def champion(self) -> int | None:
-        return reigns[-1].version if (reigns := self.reigns()) else None
+        return reigns[-1].version if (reigns := self.champion_history()) else None
 
     def predecessors(self) -> list[int]:
         """The latest first."""
-        earlier = (reign.version for reign in reversed(self.reigns()))
+        earlier = (reign.version for reign in reversed(self.champion_history()))
         return [version for version in earlier if version and version != self.champion()]
 
-    def crowned(self) -> set[int]:
+    def promoted(self) -> set[int]:
         """Every version that has ever been champion."""
         return {event.version for event in self.events if event.version and event.action != "rejected"}
 
@@ -92,14 +93,14 @@ def read(registry: Registry, name: str) -> History:
     history = _load(registry, model)
     if not history.pending and history.champion() == model.champion:
         return history
-    with deciding(registry, name) as history:
+    with locked_history(registry, name) as history:
         return history
 
 
 @contextmanager
-def deciding(registry: Registry, name: str) -> Iterator[History]:
+def locked_history(registry: Registry, name: str) -> Iterator[History]:
     """The right to decide on a champion. Aliases have no compare-and-set, so decisions take turns."""
-    with locks.held(registry.workspace, f"champion-{quote(name, safe='')}"):
+    with registry.backend.lock(f"champion-{quote(name, safe='')}"):
         history = _load(registry, model := _model(registry, name))
         if history.pending:
             history = _carry_out(registry, model, history.events, history.pending)
@@ -112,7 +113,7 @@ def deciding(registry: Registry, name: str) -> Iterator[History]:
 
 
 def record(registry: Registry, name: str, event: Event) -> None:
-    """Carry out a decision, while `deciding`. It is saved first, so that whoever comes next can finish it."""
+    """Carry out a decision, while `locked_history`. It is saved first, so that whoever comes next can finish it."""
     events = _load(registry, model := _model(registry, name)).events
     _save(registry, model, History(events=events, pending=event))
     _carry_out(registry, model, events, event)

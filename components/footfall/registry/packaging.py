@@ -4,7 +4,6 @@ The code travels under a package name made from its hash. Two versions can then 
 process, each on the code that it was trained with, whether or not Footfall is installed.
 """
 
-import re
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -13,40 +12,36 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from ruamel.yaml import YAML
 
-from footfall import sources, tasks
-from footfall.errors import BrokenModel, DataError, is_out_of_memory
+from footfall.plugins import bundles, discovery, imports
 from footfall.registry import health, stored_code
 from footfall.registry.client import Registry
+from footfall.registry.runs import Run
 from footfall.registry.stored import StoredModel
+from footfall.system.errors import BrokenModel, DataError, is_out_of_memory
+from footfall.system.records import short_hash
+from footfall.tasks.base import find_task
 from footfall.training import devices
 
 TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 
 
-def log(folder: Path, run: str) -> str:
+def log(folder: Path, run: Run) -> str:
     """Upload a stored model to a run, and return its address there."""
     import mlflow  # Loading a model does without it, and starts sooner.
     from mlflow.models import ModelSignature
     from mlflow.types import ParamSchema, ParamSpec
 
     stored = StoredModel.load(folder)
-    config = stored.network.config
-    modules = (
-        StoredModel.__module__,
-        config.__module__,
-        config.network_module(),
-        tasks.module_of(config.task),
+    config, task = stored.network.config, stored.task
+    code = imports.closure(
+        [StoredModel.__module__, config.__module__, config.network_module(), task.__module__]
     )
-    files, requirements = sources.closure(*modules)
-    package = f"footfall_{sources.fingerprint(*modules)}"
-    options = [ParamSpec(key, TYPES[type(value)], value) for key, value in stored.task.answer_options.items()]
+    package = f"footfall_{short_hash([(module.name, module.source) for module in code.modules])}"
+    options = [ParamSpec(key, TYPES[type(value)], value) for key, value in task.answer_options.items()]
     with TemporaryDirectory(dir=folder.parent) as scratch:
-        for file in files:
-            copy = Path(scratch, package, file.relative_to(sources.PACKAGE))
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(
-                re.sub(rb"(?m)^(\s*from )footfall\b", rb"\1" + package.encode(), file.read_bytes())
-            )
+        for path, source in bundles.as_package(code.modules, package).items():
+            (file := Path(scratch, package, path)).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(source.encode())
         # Our own example is checked on every load.
         warnings.filterwarnings("ignore", ".*input example was not provided")
         mlflow.pyfunc.save_model(
@@ -54,13 +49,11 @@ def log(folder: Path, run: str) -> str:
             loader_module=f"{package}.registry.stored",
             data_path=str(folder),
             code_paths=[str(Path(scratch, package))],
-            pip_requirements=[f"mlflow=={mlflow.__version__}", *requirements],
+            pip_requirements=[f"mlflow=={mlflow.__version__}", *code.requirements],
             # No input schema: it would refuse ids as text, or as numbers. The task checks its own input.
             signature=ModelSignature(params=ParamSchema(options)) if options else None,
         )
-        client = mlflow.MlflowClient()
-        client.log_artifacts(run, str(Path(scratch, "model")), "model")
-    return f"{client.get_run(run).info.artifact_uri}/model"
+        return run.log_folder("model", Path(scratch, "model"))
 
 
 def load(registry: Registry, name: str, version: int, device: str = "cpu") -> StoredModel:
@@ -90,7 +83,12 @@ def _open(folder: Path, package: Path) -> StoredModel:
     flavor = YAML(typ="safe").load(folder / "MLmodel")["flavors"]["python_function"]
     loader = stored_code.import_from(package, flavor["loader_module"].partition(".")[2])
     own = loader.StoredModel.load(data := folder / flavor["data"])
-    model = StoredModel(own.network, tasks.find(own.task.name)(**own.task.model_dump()), own.seen)
+    if (
+        f".{discovery.CARRIED}." in type(own.task).__module__
+    ):  # A plug-in's task may be gone from the workspace.
+        return StoredModel(own.network, own.task, own.seen)
+    task = find_task(own.task.name)(**own.task.model_dump(), limits=getattr(own.task, "limits", {}))
+    model = StoredModel(own.network, task, own.seen)
     with suppress(DataError):  # Today's task may refuse a stored question that its own has just answered.
         model.checked(data)
     return model

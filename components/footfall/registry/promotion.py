@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from footfall.config.params import GateConfig
 from footfall.data.kinds import Data
-from footfall.errors import BrokenModel, FootfallError, UsageError
-from footfall.params import Rules
 from footfall.registry import history, packaging
-from footfall.registry.client import Registered, Registry
-from footfall.registry.gate import Entrant, Gate
+from footfall.registry.client import ModelVersion, Registry
+from footfall.registry.gate import Contender, Gate
 from footfall.registry.history import Event, History
+from footfall.system.errors import BrokenModel, FootfallError, UsageError
 from footfall.training.evaluation import evaluate
 
 
@@ -19,9 +19,9 @@ class Comparison:
     """Scores on the same rows. A champion that cannot be scored is left out, and `note` says why."""
 
     gate: Gate
-    challenger: Entrant
-    baseline: Entrant
-    champion: Entrant | None
+    challenger: Contender
+    baseline: Contender
+    champion: Contender | None
     note: str
 
 
@@ -30,7 +30,7 @@ class Incomparable(Exception):
 
 
 def challenge(
-    registry: Registry, challenger: Registered, data: Data, rules: Rules, device: str = "cpu"
+    registry: Registry, challenger: ModelVersion, data: Data, rules: GateConfig, device: str = "cpu"
 ) -> Event:
     """Put a version through the gate, on `data`'s holdout, and carry out the verdict.
 
@@ -45,8 +45,8 @@ def challenge(
             comparison = _compare(registry, challenger, before, data, rules, device)
         except (BrokenModel, Incomparable) as reason:
             comparison = str(reason)
-        with history.deciding(registry, challenger.name) as past:
-            if past.reigns() == before.reigns() and not past.decision(challenger.version):
+        with history.locked_history(registry, challenger.name) as past:
+            if past.champion_history() == before.champion_history() and not past.decision(challenger.version):
                 history.record(
                     registry, challenger.name, event := _decide(challenger.version, comparison, past)
                 )
@@ -54,7 +54,7 @@ def challenge(
 
 
 def _compare(
-    registry: Registry, entry: Registered, past: History, data: Data, rules: Rules, device: str
+    registry: Registry, entry: ModelVersion, past: History, data: Data, rules: GateConfig, device: str
 ) -> Comparison:
     old, new = past.champion(), f"v{entry.version}"
     if twin := _rolled_back_twin(registry, entry, past):
@@ -65,7 +65,7 @@ def _compare(
         champion = packaging.load(registry, entry.name, old, device) if old else None
     except BrokenModel as fault:
         note = f" {fault}"
-    rival = task.adopt(champion.task, champion.network.infer) if champion else None
+    rival = task.adapt_predictor(champion.task, champion.network.infer) if champion else None
     if champion and not rival:
         ours, theirs = task.summary(), champion.task.summary()
         differences = ", ".join(
@@ -80,13 +80,13 @@ def _compare(
     if not len(examples):
         raise Incomparable("not enough evidence; no holdout group is new to both models.")
     baseline_name, baseline = task.baseline(data)
-    holder = Entrant(f"v{old}", evaluate(task, examples, rival, brief=True)) if rival else None
+    holder = Contender(f"v{old}", evaluate(task, examples, rival, brief=True)) if rival else None
     if holder and not np.isfinite(holder.scores.table[task.metric]).all():
         holder, note = None, f" v{old}'s scores are not finite."
     return Comparison(
         Gate(task.metric, task.higher_is_better, rules),
-        Entrant(new, evaluate(task, examples, challenger.network.infer, brief=True)),
-        Entrant(baseline_name, evaluate(task, examples, baseline, brief=True)),
+        Contender(new, evaluate(task, examples, challenger.network.infer, brief=True)),
+        Contender(baseline_name, evaluate(task, examples, baseline, brief=True)),
         holder,
         note,
     )
@@ -114,7 +114,7 @@ def _decide(version: int, comparison: Comparison | str, past: History) -> Event:
     )
 
 
-def _rolled_back_twin(registry: Registry, entry: Registered, past: History) -> int | None:
+def _rolled_back_twin(registry: Registry, entry: ModelVersion, past: History) -> int | None:
     if not entry.provenance or not past.rolled_back():
         return None
     twins = registry.versions(entry.name, fingerprint=str(entry.provenance.fingerprint))
@@ -125,15 +125,15 @@ def force(registry: Registry, name: str, version: int, reason: str) -> Event:
     if not reason.strip():
         raise UsageError("A forced promotion needs a reason, for the history.")
     registry.require(name)
-    with history.deciding(registry, name) as past:
-        return _crown(
+    with history.locked_history(registry, name) as past:
+        return _set_champion(
             registry, name, Event(action="forced", version=version, reason=reason, previous=past.champion())
         )
 
 
 def roll_back(registry: Registry, name: str, reason: str = "") -> Event:
     registry.require(name)
-    with history.deciding(registry, name) as past:
+    with history.locked_history(registry, name) as past:
         champion = past.champion()
         earlier = next((version for version in past.predecessors() if registry.has(name, version)), None)
         if earlier is None:
@@ -142,10 +142,10 @@ def roll_back(registry: Registry, name: str, reason: str = "") -> Event:
             )
         sentence = f"Rolled back from {f'v{champion}' if champion else 'no champion'} to v{earlier}. {reason}"
         event = Event(action="rollback", version=earlier, reason=sentence.strip(), previous=champion)
-        return _crown(registry, name, event)
+        return _set_champion(registry, name, event)
 
 
-def _crown(registry: Registry, name: str, event: Event) -> Event:
+def _set_champion(registry: Registry, name: str, event: Event) -> Event:
     """Even by force, only a version that loads becomes champion."""
     assert event.version is not None
     packaging.load(registry, name, event.version)

@@ -5,6 +5,7 @@ This is also MLflow's loader module, so it imports only what prediction needs.
 
 import io
 import json
+import pkgutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,19 +17,21 @@ import pandas as pd
 import torch
 from safetensors.torch import load_file, save
 
-from footfall import models, tasks
-from footfall.errors import BrokenModel, DataError, FootfallError, UsageError
-from footfall.models._network import Network, build
+from footfall.models.base import Config
+from footfall.models.network import Network, build
+from footfall.plugins.discovery import importable_name
+from footfall.system.errors import BrokenModel, DataError, UsageError
+from footfall.tasks.base import Examples, Task
 from footfall.training import devices
 from footfall.training.evaluation import seeded
 
-FORMAT = 1
+FORMAT = 2  # Each version is loaded by the code that it carries, so this reads no other.
 
 
 @dataclass(frozen=True)
 class StoredModel:
-    network: Network[models.Config, tasks.Task]
-    task: tasks.Task
+    network: Network[Config, Task]
+    task: Task
     seen: Mapping[str, list[str]]  # the `groups` that it and its ancestors learned from, and their `digests`
 
     def predict(self, model_input: Any, params: Mapping[str, Any] | None = None) -> pd.DataFrame:
@@ -62,15 +65,15 @@ class StoredModel:
         known = groups.index.isin(self.seen["groups"]) | groups["digest"].isin(self.seen["digests"])
         return list(groups.index[(groups["split"] == "test") & ~known])
 
-    def example(self, examples: tasks.Examples) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def example(self, examples: Examples) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A question with its answer. Good data has a few examples that would be refused on their own."""
         *others, last = np.roll(np.arange(len(examples)), -(len(examples) // 2))[:: len(examples) // 100 + 1]
         for index in others:
             with suppress(DataError):
-                return (question := self.task.probe(examples, index)), self.predict(question)
-        return (question := self.task.probe(examples, last)), self.predict(question)
+                return (question := self.task.input_example(examples, index)), self.predict(question)
+        return (question := self.task.input_example(examples, last)), self.predict(question)
 
-    def save(self, folder: Path, examples: tasks.Examples) -> None:
+    def save(self, folder: Path, examples: Examples) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         config, state = self.network.config, self.network.cpu().state_dict()
         (folder / "weights.safetensors").write_bytes(
@@ -80,18 +83,22 @@ class StoredModel:
         question, answer = self.example(examples)
         question.to_parquet(folder / "check-input.parquet")
         answer.to_parquet(folder / "check-output.parquet")
-        settings = {"config": config.model_dump(mode="json"), "task": self.task.model_dump(mode="json")}
-        (folder / "model.json").write_text(
-            json.dumps({"format": FORMAT, "model": config.name, **settings}, indent=1)
-        )
+        document = {
+            "format": FORMAT,
+            "model": config.name,
+            "config_class": _class_path(config),
+            "config": config.model_dump(mode="json"),
+            "task_class": _class_path(self.task),
+            "task": self.task.model_dump(mode="json"),
+            "limits": self.task.limits,
+        }
+        (folder / "model.json").write_text(json.dumps(document, indent=1))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         stored = json.loads((folder / "model.json").read_bytes())
-        if stored["format"] > FORMAT:
-            raise FootfallError("This model was stored by a later Footfall. Upgrade to load it.")
-        config = models.find(stored["model"])(**stored["config"])
-        task = tasks.find(config.task)(**stored["task"])
+        config = _class(stored["config_class"])(**stored["config"])
+        task = _class(stored["task_class"])(**stored["task"], limits=stored["limits"])
         network = build(config, task)
         network.load_state_dict(load_file(folder / "weights.safetensors"))
         return cls(network, task, json.loads((folder / "seen.json").read_bytes())).checked(folder)
@@ -109,6 +116,14 @@ class StoredModel:
     def to(self, device: torch.device) -> Self:
         self.network.to(device)
         return self
+
+
+def _class_path(value: object) -> str:
+    return f"{type(value).__module__}:{type(value).__qualname__}"
+
+
+def _class(path: str) -> Any:
+    return pkgutil.resolve_name(importable_name(path))
 
 
 def _load_pyfunc(data_path: str) -> StoredModel:

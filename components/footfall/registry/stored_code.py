@@ -14,8 +14,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 
-from footfall.files import replacing
-from footfall.workspace import Workspace
+from footfall.config.workspace import Workspace
+from footfall.system import errors
+from footfall.system.files import replacing
 
 _importing = threading.Lock()
 
@@ -45,4 +46,5 @@ def import_from(package: Path, module: str) -> ModuleType:
             assert spec.loader
             spec.loader.exec_module(root := importlib.util.module_from_spec(spec))
             sys.modules[package.name] = root
+            sys.modules[f"{package.name}.system.errors"] = errors  # so that we can catch what it raises
         return importlib.import_module(f"{package.name}.{module}")

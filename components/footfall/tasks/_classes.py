@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from footfall.tasks import Predict, Tensors
+from footfall.tasks.base import Predict, Tensors
 
 
 def by_name(ours: Sequence[str], theirs: Sequence[str], predict: Predict) -> Predict:

@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from footfall.models import Config
-from footfall.models._network import Network
-from footfall.tasks import Task, Tensors
+from footfall.models.base import Config
+from footfall.models.network import Network
+from footfall.tasks.base import Task, Tensors
 from footfall.training.evaluation import seeded
 
-MOST_SHAPES = 32  # A batch of any further shape runs eagerly.
+MAX_SHAPES = 32  # A batch of any further shape runs eagerly.
 Pass = Callable[[], Sequence[Tensor | None]]
 
 
@@ -35,7 +35,7 @@ class Captured:
             loss = self.network.loss(inputs, targets, self.progress)
             return loss.detach(), *torch.autograd.grad(loss, self.weights, allow_unused=True)
 
-        if shape not in self.graphs and len(self.graphs) < MOST_SHAPES:
+        if shape not in self.graphs and len(self.graphs) < MAX_SHAPES:
             with seeded(self.device, 0):  # Recording must not use up this step's random numbers.
                 self.graphs[shape] = given, self.record(both_passes)  # It reads these tensors.
         slots, replay = self.graphs.get(shape, (given, both_passes))
@@ -43,9 +43,9 @@ class Captured:
             slot.copy_(tensor)
         loss, *gradients = replay()
         used = {weight: g for weight, g in zip(self.weights, gradients, strict=True) if g is not None}
-        # The products are copies, which the next replay cannot overwrite.
-        for weight, gradient in zip(used, torch._foreach_mul(list(used.values()), share), strict=True):
-            weight.grad = gradient.contiguous() if weight.grad is None else weight.grad.add_(gradient)
+        for weight, gradient in used.items():
+            own = gradient * share  # a copy, which the next replay cannot overwrite
+            weight.grad = own.contiguous() if weight.grad is None else weight.grad.add_(own)
         assert loss is not None
         return loss * share
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import torch
 
-from footfall.errors import UsageError
-from footfall.files import locked
+from footfall.system.errors import UsageError
+from footfall.system.locks import locked
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +20,9 @@ def choose(wanted: str) -> torch.device:
     if wanted == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     device = torch.device(wanted)
-    if device.type == "cuda" and (device.index or 0) >= (found := torch.cuda.device_count()):
+    if device.type == "cuda" and (device.index or 0) >= (count := torch.cuda.device_count()):
         raise UsageError(
-            f"device={wanted} was asked for, but torch {torch.__version__} sees {found} GPUs. "
+            f"device={wanted} was asked for, but torch {torch.__version__} sees {count} GPUs. "
             "Use device=auto, or check the driver and the build of torch."
         )
     return device
@@ -32,7 +32,7 @@ _claimed: list[int] = []
 
 
 @contextmanager
-def claimed(wanted: str, count: int = 1) -> Iterator[list[int]]:
+def claim_gpus(wanted: str, count: int = 1) -> Iterator[list[int]]:
     """GPUs that no other job of this user's has, the first made current. Within a claim, it is that claim."""
     if (device := choose(wanted)).type == "cpu" or _claimed:
         yield list(_claimed) if device.type == "cuda" else []
@@ -73,7 +73,7 @@ def slots(folder: Path, names: Sequence[str], count: int) -> Iterator[list[int]]
         yield taken
 
 
-class Meter:
+class UsageMeter:
     """`device_use` is the share of the time that the GPU, or torch's cores, were busy."""
 
     def __init__(self, device: torch.device) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from footfall.tasks import Examples, Predict, Scores, Task
+from footfall.tasks.base import Examples, Predict, Scores, Task
 
 _generator = threading.RLock()  # A process has one, so its threads take turns.
 

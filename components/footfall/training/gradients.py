@@ -12,10 +12,10 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from footfall.errors import UsageError
-from footfall.models import Config
-from footfall.models._network import Network, moved
-from footfall.tasks import Examples, Task, Tensors
+from footfall.models.base import Config
+from footfall.models.network import Network, to_device
+from footfall.system.errors import UsageError
+from footfall.tasks.base import Examples, Task, Tensors
 from footfall.training.capture import Captured
 from footfall.training.evaluation import seeded
 
@@ -32,7 +32,8 @@ class Objective(nn.Module):
 
 
 class Gradients:
-    def __init__(self, network: Network[Config, Task], device: torch.device) -> None:
+    def __init__(self, network: Network[Config, Task], device: torch.device, pieces: int = 1) -> None:
+        self.pieces = pieces
         self.network, self.device, self.rank, self.processes = network, device, 0, 1
         self.loading_seconds = 0.0
         self.objective: nn.Module = Objective(network)
@@ -48,12 +49,6 @@ class Gradients:
             raise UsageError("capture=true needs a GPU.")
         return Captured(self.network, self.device)
 
-    def relieve(self) -> None:
-        """Give back what memory can be."""
-        self.captured = self.captured and self.capture()
-        self.network.zero_grad()
-        torch.cuda.empty_cache()
-
     def staged(self, examples: Examples, indices: np.ndarray) -> tuple[Tensors, Tensors]:
         began = time.monotonic()
         batch = examples.batch(indices)
@@ -61,11 +56,11 @@ class Gradients:
         inputs, targets = self.network.augment(*batch)
         if self.captured or self.device.type != "cpu":
             inputs, targets = self.network.task.padded(inputs, targets)
-        return moved(inputs, self.device), moved(targets, self.device)
+        return to_device(inputs, self.device), to_device(targets, self.device)
 
-    def of(self, examples: Examples, indices: np.ndarray, step: int, progress: float, pieces: int) -> Tensor:
+    def of(self, examples: Examples, indices: np.ndarray, step: int, progress: float) -> Tensor:
         """Leave the gradients on the weights, and return the loss."""
-        parts = np.array_split(indices, pieces + -pieces % self.processes)
+        parts = np.array_split(indices, self.pieces + -self.pieces % self.processes)
         own, losses = range(self.rank, len(parts), self.processes), []
         self.network.train().zero_grad()
         for number in own:
@@ -84,7 +79,7 @@ class Gradients:
         return total
 
 
-def agreed(value: float) -> float:
+def broadcast(value: float) -> float:
     """The first process's value, so that all stop together."""
     if not distributed.is_initialized():
         return value

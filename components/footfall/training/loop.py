@@ -1,6 +1,5 @@
 """The training loop of every model."""
 
-import logging
 import math
 import time
 from collections.abc import Callable
@@ -11,21 +10,18 @@ from typing import Literal
 import numpy as np
 import torch
 
-from footfall.errors import FootfallError, is_out_of_memory
-from footfall.models import Config
-from footfall.models._network import Network, moved
-from footfall.tasks import Examples, Task, chunks
+from footfall.models.base import Config
+from footfall.models.network import Network, to_device
+from footfall.system.errors import FootfallError
+from footfall.tasks.base import Examples, Task, chunks
 from footfall.training import devices
-from footfall.training.checkpoints import Progress, State
+from footfall.training.checkpoints import Progress, TrainState
 from footfall.training.evaluation import evaluate, seeded
-from footfall.training.gradients import Gradients, agreed
+from footfall.training.gradients import Gradients, broadcast
 
-log = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 10.0
 UNREAD = 50  # steps that a GPU may run ahead, since reading a loss waits for it
-TOO_LARGE = "A single example does not fit in the device's memory. Try a smaller model."
-WARM_UP = 0.03  # the share of steps over which the learning rate rises
-Watcher = Callable[[Progress, int], None]  # called after each step, with the total number of steps
+StepCallback = Callable[[Progress, int], None]  # called after each step, with the total number of steps
 
 
 @dataclass(frozen=True)
@@ -58,25 +54,28 @@ def fit(
     train: Examples,
     validation: Examples,
     *,
+    pieces: int = 1,
     checkpoint: Path | None = None,
+    checkpoint_seconds: float | None = None,
     time_left: float = math.inf,
     last_step: int | None = None,
-    watch: Watcher = lambda progress, total: None,
+    on_step: StepCallback = lambda progress, total: None,
 ) -> Fit:
     """Train, going on from `checkpoint` if it exists.
 
     Each step's batch and random numbers follow from the seed and its number alone, so resuming is exact.
-    `last_step` stops it as a budget once did.
+    `last_step` stops it as a budget once did. Each batch is cut into `pieces`.
     """
     config, device = network.config, devices.choose(network.config.device)
-    state = State(network.to(device))
+    size = min(len(train), config.epoch_size or len(train))
+    total = config.epochs * (per_epoch := math.ceil(size / config.batch_size))
+    state = TrainState(network.to(device), total)
     if checkpoint and checkpoint.exists():
         state.restore(checkpoint)
-    gradients, meter, stepping = Gradients(network, device), devices.Meter(device), 0.0
-    size = min(len(train), config.epoch_size or len(train))
-    progress, per_epoch = state.progress, math.ceil(size / config.batch_size)
-    resumed_at, total = progress.step, config.epochs * per_epoch
+    gradients, meter, stepping = Gradients(network, device, pieces), devices.UsageMeter(device), 0.0
+    progress, resumed_at = state.progress, state.progress.step
     budget = min(config.budget or math.inf, progress.seconds + time_left)
+    interval = CHECKPOINT_SECONDS if checkpoint_seconds is None else checkpoint_seconds
     began, saved_at, order = time.monotonic() - progress.seconds, progress.seconds, None
 
     while progress.step < total and len(progress.curves) - progress.kept_epoch < config.patience:
@@ -84,22 +83,22 @@ def fit(
         if order is None or position == 0:
             order = np.random.default_rng([config.seed, epoch]).permutation(len(train))[:size]
         stepping -= time.monotonic()
-        _step(state, gradients, train, order[position * config.batch_size :][: config.batch_size], total)
+        step(state, gradients, train, order[position * config.batch_size :][: config.batch_size])
         stepping += time.monotonic()
-        progress.seconds = agreed(time.monotonic() - began)
+        progress.seconds = broadcast(time.monotonic() - began)
         spent = progress.seconds >= budget or progress.step == last_step
         validating = spent or position + 1 == per_epoch
-        saving = not spent and progress.seconds - saved_at >= CHECKPOINT_SECONDS
+        saving = not spent and progress.seconds - saved_at >= interval
         if validating or saving or device.type == "cpu" or len(state.unread) >= UNREAD:
-            _read_losses(state)
+            read_losses(state)
         if validating:
-            _validate(state, validation, device)
+            _validate(state, validation, device, pieces)
         if saving:
             saved_at = progress.seconds
             if checkpoint and gradients.rank == 0:
                 state.save(checkpoint)
         meter.sample()
-        watch(progress, total)
+        on_step(progress, total)
         if spent:
             break
 
@@ -117,42 +116,20 @@ def fit(
     )
 
 
-def _step(state: State, gradients: Gradients, train: Examples, indices: np.ndarray, total: int) -> None:
-    network, config, step = state.network, state.network.config, state.progress.step
-    done = step / total
-    cosine = min(1, (step + 1) / (WARM_UP * total)) * (1 + math.cos(math.pi * done)) / 2
-    while True:
-        pieces = min(max(config.accumulate, state.progress.pieces), config.batch_size)
-        try:
-            state.unread.append(gradients.of(train, indices, step, done, pieces))
-            break
-        except (MemoryError, RuntimeError) as error:
-            # Other processes are waiting for this one, so all start again.
-            if gradients.processes > 1 or not is_out_of_memory(error):
-                raise
-            if pieces >= len(indices):
-                raise FootfallError(TOO_LARGE) from None
-        state.progress.pieces = min(2 * pieces, len(indices))
-        log.warning("Out of memory. Each batch is now cut into %d pieces.", state.progress.pieces)
-        gradients.relieve()
-    state.optimizer.step(config.learning_rate * (cosine if config.schedule == "cosine" else 1))
-    if config.average:
-        with torch.no_grad():
-            share = 1 - min(config.average, (1 + step) / (10 + step))  # Early weights are soon forgotten.
-            torch._foreach_lerp_(list(state.averaged.parameters()), list(network.parameters()), share)
-    state.progress.step += 1
+def step(state: TrainState, gradients: Gradients, train: Examples, indices: np.ndarray) -> None:
+    number = state.progress.step
+    state.unread.append(gradients.of(train, indices, number, number / state.total_steps))
+    state.step()
 
 
-def _read_losses(state: State) -> None:
+def read_losses(state: TrainState) -> None:
     state.progress.losses += [_finite(loss, "The loss", state) for loss in torch.stack(state.unread).tolist()]
     state.unread.clear()
 
 
-def _validate(state: State, validation: Examples, device: torch.device) -> None:
-    network, progress = state.averaged.eval(), state.progress
+def _validate(state: TrainState, validation: Examples, device: torch.device, pieces: int) -> None:
+    network, progress = state.validated.eval(), state.progress
     config, task = network.config, network.task
-    for averaged, live in zip(network.buffers(), state.network.buffers(), strict=True):
-        averaged.copy_(live)
     scores = evaluate(task, validation, network.infer, brief=True)
     metric, tolerance = scores.means()[task.metric], config.tolerance
     point = {
@@ -164,26 +141,26 @@ def _validate(state: State, validation: Examples, device: torch.device) -> None:
     if config.monitor == "loss":
         losses, sizes = [], []
         with torch.no_grad(), seeded(device, 0):
-            size = 4 * config.batch_size // max(config.accumulate, progress.pieces)
+            size = 4 * config.batch_size // pieces
             for indices in chunks(validation, max(1, size)):
                 inputs, targets = validation.batch(indices)
-                losses.append(network.loss(moved(inputs, device), moved(targets, device), 1.0).item())
+                losses.append(network.loss(to_device(inputs, device), to_device(targets, device), 1.0).item())
                 sizes.append(len(indices))
         score = point["val_loss"] = float(np.average(losses, weights=sizes))
     else:
         tolerance = min(tolerance, scores.standard_error(task.metric))
-    score = agreed(score)
+    score = broadcast(score)
     progress.curves.append({name: float(value) for name, value in point.items()})
     progress.losses = []
     if _finite(score, "The validation score", state) <= progress.best_score:
         progress.best_score, progress.best_epoch = score, len(progress.curves)
-        progress.tolerance = agreed(tolerance)
+        progress.tolerance = broadcast(tolerance)
     if score <= progress.best_score + progress.tolerance:
         progress.kept_epoch = len(progress.curves)
         progress.kept = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
 
 
-def _finite(value: float, what: str, state: State) -> float:
+def _finite(value: float, what: str, state: TrainState) -> float:
     if not math.isfinite(value):
         raise FootfallError(
             f"{what} became {value} by step {state.progress.step}, so training has stopped. "

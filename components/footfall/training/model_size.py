@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from torch import nn
 
-from footfall.errors import UsageError, is_out_of_memory
+from footfall.system.errors import UsageError, is_out_of_memory
 
 BYTES_A_WEIGHT = 24  # itself, its gradient, two moments, its average and the best so far
-MOST_TENSORS = 5000
+MAX_TENSORS = 5000
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def within_memory(model: str) -> Iterator[None]:
     def count(module: nn.Module, name: str, weight: nn.Parameter) -> None:
         if threading.get_ident() == builder:
             sizes.append(weight.numel())
-            if len(sizes) > MOST_TENSORS or BYTES_A_WEIGHT * sum(sizes) > memory:
+            if len(sizes) > MAX_TENSORS or BYTES_A_WEIGHT * sum(sizes) > memory:
                 raise UsageError(too_large)
 
     try:

@@ -1,24 +1,24 @@
 """What every flow starts from."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from prefect.runtime import flow_run
 
-from footfall.errors import explained
-from footfall.registry.client import Registry
-from footfall.workspace import Workspace
-from footfall_flows.servers import recovery
-from footfall_flows.servers.links import Links
+from footfall.config.workspace import Workspace
+from footfall.system.errors import user_errors
+from footfall_flows.services import environment, recovery
 
 log = logging.getLogger("footfall")
 
 
 @contextmanager
-def flow_context() -> Iterator[Registry]:
-    """The workspace's registry. Until the block ends, this flow run is known to be alive."""
+def flow_context() -> Iterator[Workspace]:
+    """The workspace, with its plug-ins in use. Until the block ends, this flow run is known to be alive."""
     log.setLevel(logging.INFO)
     workspace = Workspace.find()
-    with explained(), recovery.alive(workspace, flow_run.id):
-        yield Registry(Links.of(workspace).mlflow, workspace)
+    os.environ.update(environment.for_plugins(workspace))
+    with user_errors(), recovery.alive(workspace, flow_run.id):
+        yield workspace

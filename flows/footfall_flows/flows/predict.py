@@ -2,8 +2,9 @@
 
 from prefect import flow
 
-from footfall import markup
-from footfall.jobs import assignments
+from footfall.config.jobs import assignments
+from footfall.registry.client import Registry
+from footfall.system import markup
 from footfall_flows.flows import artifacts
 from footfall_flows.flows.context import flow_context, log
 
@@ -31,23 +32,22 @@ def predict_flow(
         plot: Draw the answers too.
         overwrite: Replace a file of that name, even if it is not an earlier answer.
     """
-    with flow_context() as registry:
-        from footfall.pipeline import predictions
+    with flow_context() as workspace:
+        from footfall.serving import batch
 
-        source, target = (registry.workspace.path(given) for given in (path, out))
-        picture = target.with_suffix(".png") if plot else None
-        found = predictions.predict(
-            registry,
+        picture = workspace.path(out).with_suffix(".png") if plot else None
+        _, prediction = batch.predict(
+            Registry(workspace),
             f"{name}@{version}",
-            [source],
-            target,
+            [workspace.path(path)],
+            workspace.path(out),
             options=assignments(options),
             settings=assignments(settings),
             plot=picture,
             overwrite=overwrite,
         )
-        log.info(wrote := f"v{found.version} of {name} wrote {found.rows:,} rows to {out}.")
-        page = "\n\n".join(map(markup.text, [wrote, *found.notes]))
+        log.info(wrote := f"v{prediction.version} of {name} wrote {prediction.rows:,} rows to {out}.")
+        page = "\n\n".join(map(markup.text, [wrote, *prediction.notes]))
         artifacts.show(
             f"answers-{name}", markup.text(wrote), page, {"answers": picture.read_bytes()} if picture else {}
         )

@@ -2,7 +2,8 @@
 
 from prefect import flow
 
-from footfall import markup
+from footfall.registry.client import Registry
+from footfall.system import markup
 from footfall_flows.flows import artifacts
 from footfall_flows.flows.context import flow_context, log
 
@@ -15,9 +16,9 @@ def rollback_flow(name: str, reason: str = "") -> None:
         name: The registered model, named after its dataset and task.
         reason: Why, for the history.
     """
-    with flow_context() as registry:
+    with flow_context() as workspace:
         from footfall.registry import promotion
 
-        event = promotion.roll_back(registry, name, reason)
+        event = promotion.roll_back(Registry(workspace), name, reason)
         log.info(event.reason)
         artifacts.show(f"verdict-{name}", verdict := markup.text(event.reason), verdict)

@@ -1,119 +1,146 @@
-"""The tasks of the train flow: the library's steps, and what each shows in Prefect."""
+"""The tasks of the training flows: the library's steps, and what each shows in Prefect."""
 
-import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from prefect import task
+from prefect import State, task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
-from footfall import markup
-from footfall.data import snapshots, versions
-from footfall.jobs import Job
-from footfall.params import Rules
-from footfall.pipeline import candidates, outcomes
-from footfall.pipeline.orders import Order
+from footfall.config.workspace import Workspace
+from footfall.data.store.ingestion import Ingestion
+from footfall.data.store.versions import Version
+from footfall.data.validation.findings import ValidationFailed
+from footfall.pipeline.candidates import Candidate, Evaluation
+from footfall.pipeline.jobs import Job, JobRequest
 from footfall.pipeline.outcomes import Outcome
-from footfall.registry import promotion
-from footfall.registry.client import Registered, Registry
-from footfall.registry.runs import Run
-from footfall.training import devices
-from footfall.training.checkpoints import Progress
+from footfall.registry.client import Registry
+from footfall.registry.provenance import Provenance
+from footfall.registry.runs import OWNER, Run
+from footfall.system import markup
+from footfall.system.calls import ChildProcess
+from footfall.system.errors import Unavailable
 from footfall_flows.flows import artifacts
 from footfall_flows.flows.context import log
-from footfall_flows.servers.links import Links
-from footfall_flows.servers.recovery import OWNER
-from footfall_flows.terminal import progress_bar
 
 
-def contest(registry: Registry, order: Order) -> Outcome:
-    """From validated data to a verdict, on this machine."""
-    job, data, config = order.job, order.data, order.job.config()
-    with devices.claimed(config.device, config.processes):
-        entry = None if order.force else outcomes.registered(registry, job, data)  # by a run that was killed
-        if not entry:
-            deadline = time.monotonic() + (order.seconds or math.inf)
-            with tracking(registry, job) as run:
-                chosen = sweep(registry, job, data, run, deadline - time.monotonic()) if job.trials else {}
-                candidate = train(registry, job, data, run, deadline - time.monotonic(), chosen)
-                entry = register(registry, candidate, evaluate(registry, candidate))
-        return promote(registry, entry, order.rules, config.device)
+def _may_pass(task: object, task_run: object, state: State[Any]) -> bool:
+    return isinstance(state.data, Unavailable)
+
+
+# The library knows what is up to date, by content. Each step can be repeated, and training resumes.
+step = task(cache_policy=NO_CACHE, retries=3, retry_delay_seconds=[2, 15, 60], retry_condition_fn=_may_pass)
+
+
+@step
+def ingest(ingestion: Ingestion) -> None:
+    ingestion.ingest()
+
+
+@step
+def validate(ingestion: Ingestion) -> Version:
+    try:
+        version = ingestion.validate()
+    except ValidationFailed as failure:
+        artifacts.show_findings(ingestion.dataset, failure.findings)
+        raise
+    artifacts.show_findings(ingestion.dataset, version.findings, version.notes)
+    log.info(
+        f"{version.dataset} is valid: {version.rows:,} rows in {version.groups} groups, version {version.hash[:8]}."
+    )
+    return version
 
 
 @contextmanager
-def tracking(registry: Registry, job: Job) -> Iterator[Run]:
-    """An MLflow run in the task's experiment. It and the flow run link to each other."""
-    links = Links.of(registry.workspace)
+def mlflow_run(registry: Registry, job: Job) -> Iterator[Run]:
+    """A run in the task's experiment. It and the flow run link to each other."""
+    links = registry.backend.links()
     back = links.flow_run(flow_run.id)
     tags = {
         OWNER: flow_run.id,
         "prefect": back,
         "mlflow.note.content": f"[Open the flow run in Prefect]({back})",
     }
-    with Run.started(job.task, f"{job.model} on {job.dataset}", tags) as run:
+    with Run.started(registry, job.task, f"{job.model} on {job.dataset}", tags) as run:
         there = f"[Open this run in MLflow]({links.mlflow_run(run.experiment, run.id)})"
         artifacts.show("mlflow", there, there)
         yield run
 
 
-@task(cache_policy=NO_CACHE)
-def sweep(registry: Registry, job: Job, data: versions.Version, run: Run, time_left: float) -> dict[str, Any]:
-    from footfall.pipeline import sweeps
-
-    chosen = sweeps.search(registry, job, data, run, time_left, {OWNER: flow_run.id})
-    artifacts.show(
-        f"sweep-{job.name}",
-        "The settings that validated best.",
-        markup.table(("Setting", "Best"), chosen.items()),
-    )
+@step
+def sweep(
+    process: ChildProcess, workspace: Workspace, request: JobRequest, run: Run, deadline: float
+) -> dict[str, Any]:
+    given = workspace, request, run, deadline - time.monotonic(), flow_run.id
+    chosen: dict[str, Any] = process.call("footfall.pipeline.sweeps:search", *given)
+    table = markup.table(("Setting", "Best"), chosen.items())
+    artifacts.show(f"sweep-{request.job.name}", "The settings that validated best.", table)
     return chosen
 
 
-@task(cache_policy=NO_CACHE)
+@step
 def train(
-    registry: Registry, job: Job, data: versions.Version, run: Run, time_left: float, chosen: dict[str, Any]
-) -> candidates.Candidate:
-    artifact, told = artifacts.ProgressArtifact(), 0
-    with progress_bar(job.model) as bar:
-
-        def watch(progress: Progress, total: int) -> None:
-            nonlocal told
-            bar(progress.step, total)
-            artifact.update(progress.step / total)
-            if len(progress.curves) > told:
-                told = len(progress.curves)
-                figures = (
-                    f"{name} {value:.4f}" for name, value in progress.curves[-1].items() if name != "step"
-                )
-                log.info("Epoch %d: %s", told, ", ".join(figures))
-
-        candidate = candidates.train(registry, job, data, run, time_left, watch, chosen)
-    artifact.update(1)
-    log.info(candidate.training)
+    process: ChildProcess,
+    workspace: Workspace,
+    request: JobRequest,
+    run: Run,
+    chosen: dict[str, Any],
+    deadline: float,
+) -> Candidate:
+    progress, given = (
+        artifacts.ProgressArtifact(),
+        (workspace, request, run, chosen, deadline - time.monotonic()),
+    )
+    candidate: Candidate = process.call("footfall.pipeline.training:train", *given, on_report=progress.update)
+    progress.update(request.job.model, 1, 1)
+    log.info(candidate.summary)
     return candidate
 
 
-@task(cache_policy=NO_CACHE)
-def evaluate(registry: Registry, candidate: candidates.Candidate) -> candidates.Evaluation:
-    evaluation, job = candidates.assess(registry, candidate), candidate.job
-    page = f"## {job.model} on {markup.text(job.dataset)}\n\n{candidate.training}\n\n{evaluation.results}"
+@step
+def load_weights(process: ChildProcess, workspace: Workspace, request: JobRequest, run: Run) -> Candidate:
+    candidate: Candidate = process.call("footfall.pipeline.external_weights:load", workspace, request, run)
+    return candidate
+
+
+@step
+def evaluate(
+    process: ChildProcess, workspace: Workspace, request: JobRequest, run: Run, candidate: Candidate
+) -> Provenance:
+    evaluation: Evaluation = process.call(
+        "footfall.pipeline.evaluation:evaluate", workspace, request, run, candidate
+    )
+    job = request.job
+    page = "\n\n".join(
+        [
+            f"## {markup.text(f'{job.model} on {job.dataset}')}",
+            markup.text(candidate.summary),
+            evaluation.results,
+        ]
+    )
     artifacts.show(f"scores-{job.name}", "Scores by slice, and pictures.", page, evaluation.pictures)
-    return evaluation
+    return evaluation.provenance
 
 
-register = task(cache_policy=NO_CACHE)(candidates.register)
+@step
+def register(
+    process: ChildProcess,
+    workspace: Workspace,
+    request: JobRequest,
+    run: Run,
+    folder: Path,
+    provenance: Provenance,
+) -> int:
+    return int(
+        process.call("footfall.pipeline.registration:register", workspace, request, run, folder, provenance)
+    )
 
 
-@task(cache_policy=NO_CACHE)
-def promote(registry: Registry, entry: Registered, rules: Rules, device: str) -> Outcome:
-    assert entry.provenance
-    data = snapshots.load(registry.workspace, entry.provenance.dataset, entry.provenance.address)
-    event = promotion.challenge(registry, entry, data, rules, device)
-    name = f"{entry.provenance.model} on {entry.provenance.dataset}, v{entry.version}"
-    for key, value in {"decision": event.decision, "verdict": event.reason, "mlflow.runName": name}.items():
-        registry.call("POST", "runs/set-tag", run_id=entry.run, key=key, value=value)
-    log.info(event.reason)
-    return Outcome.of(entry, event.decision, event.reason)
+@step
+def promote(process: ChildProcess, workspace: Workspace, request: JobRequest, version: int) -> Outcome:
+    outcome: Outcome = process.call("footfall.pipeline.registration:promote", workspace, request, version)
+    log.info(outcome.reason)
+    return outcome

@@ -11,15 +11,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from footfall import plugins
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
     from numpy.typing import NDArray
 
-    from footfall.data.terms import Terms
+    from footfall.data.source_units import SourceUnits
 
 FORMAT = 1
 
@@ -30,7 +29,7 @@ class Question:
 
     kind: str
     table: pd.DataFrame  # as a stored model takes it
-    terms: Mapping[str, Terms]  # by recording
+    units: Mapping[str, SourceUnits]  # by recording
     notes: tuple[str, ...] = ()
 
 
@@ -42,10 +41,10 @@ class Data(ABC):
     # Options that the reader chose by looking at the data. They are written to params.yaml, so that more data
     # cannot change them.
     settled: Mapping[str, Any] = {}
-    terms: Mapping[str, Terms] = {}  # by recording; not stored
+    units: Mapping[str, SourceUnits] = {}  # by recording; not stored
     folder: Path | None = None  # where it was loaded from
 
-    def implied(self) -> dict[str, Any]:
+    def implied_options(self) -> dict[str, Any]:
         """Options under which further files are read as these were, though the user never gave them."""
         return {}
 
@@ -53,13 +52,17 @@ class Data(ABC):
     def question(self) -> pd.DataFrame:
         """All that was just read, as a stored model takes it."""
 
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """One table for people to look at, with each row's split."""
+
     @property
     @abstractmethod
     def groups(self) -> pd.DataFrame:
         """The independent groups, indexed by name: `split`, `rows`, and a `digest` of each one's content."""
 
     @abstractmethod
-    def facts(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         """What holds for all rows, such as the rate, as JSON values."""
 
     @abstractmethod
@@ -87,7 +90,7 @@ class Data(ABC):
     def hash(self) -> str:
         """Covers the content and its splits, but no file's or dataset's name."""
         content = sorted(zip(self.groups["digest"], self.groups["split"], strict=True))
-        whole = json.dumps([self.kind, self.facts(), content], sort_keys=True)
+        whole = json.dumps([self.kind, self.metadata(), content], sort_keys=True)
         return hashlib.sha256(whole.encode()).hexdigest()[:32]
 
     def save(self, folder: Path) -> None:
@@ -99,21 +102,21 @@ class Data(ABC):
             "hash": self.hash(),
             "rows": int(self.groups["rows"].sum()),
             "groups": len(self.groups),
-            "facts": self.facts(),
+            "facts": self.metadata(),
         }
         (folder / "dataset.json").write_text(json.dumps(manifest, indent=1, sort_keys=True))
 
 
 def manifest(folder: Path) -> dict[str, Any]:
-    found: dict[str, Any] = json.loads((folder / "dataset.json").read_bytes())
-    if found["format"] > FORMAT:
+    document: dict[str, Any] = json.loads((folder / "dataset.json").read_bytes())
+    if document["format"] > FORMAT:
         raise DataError(f"{folder} was written by a later Footfall. Upgrade to read it.")
-    return found
+    return document
 
 
 def load(folder: Path) -> Data:
-    found = manifest(folder)
-    kind: type[Data] = import_module(plugins.module_name("data.kinds", found["kind"], "kind") + ".data").KIND
-    data = kind.read(folder, found["facts"])
+    document = manifest(folder)
+    kind: type[Data] = import_module(f"{__name__}.{document['kind']}.data").KIND
+    data = kind.read(folder, document["facts"])
     object.__setattr__(data, "folder", folder)
     return data

@@ -12,17 +12,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from footfall.data.kinds import Data
-from footfall.data.pictures import Store
+from footfall.data.pictures import ImageStore
 
 
 @dataclass(frozen=True, eq=False)
-class Pictured(Data):
+class ImageData(Data):
     """Each row has a name, label, group and split, the `first` of its pictures, and a `digest` of them."""
 
     measures: ClassVar[tuple[str, ...]]  # the columns that show drift
 
     table: pd.DataFrame
-    store: Store
+    store: ImageStore
     about: dict[str, Any]
     notes: tuple[str, ...] = ()
 
@@ -37,7 +37,10 @@ class Pictured(Data):
     def rows_of(self, groups: Collection[str]) -> pd.DataFrame:
         return self.table[self.table["group"].isin(groups)].reset_index(drop=True)
 
-    def facts(self) -> dict[str, Any]:
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.drop(columns=["first", "digest"])
+
+    def metadata(self) -> dict[str, Any]:
         return self.about
 
     def features(self, groups: Collection[str]) -> dict[str, NDArray[np.float64]]:
@@ -49,4 +52,4 @@ class Pictured(Data):
 
     @classmethod
     def read(cls, folder: Path, facts: dict[str, Any]) -> Self:
-        return cls(pd.read_parquet(folder / "table.parquet"), Store.read(folder), facts)
+        return cls(pd.read_parquet(folder / "table.parquet"), ImageStore.read(folder), facts)

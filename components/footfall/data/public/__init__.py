@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
-from footfall import plugins
+from footfall.plugins import discovery
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,5 @@ class Public:
 
 
 def find(dataset: str) -> Public | None:
-    if dataset not in plugins.names("data.public"):
-        return None
-    found: Public = plugins.load("data.public", dataset, "public dataset").PUBLIC
-    return found
+    module = discovery.submodules("data.public").get(dataset)
+    return import_module(module).PUBLIC if module else None

@@ -7,7 +7,7 @@ import pandas as pd
 
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.public import Public
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 ORIGIN = (
     "https://raw.githubusercontent.com/StanfordASL/Trajectron-plus-plus/"

@@ -11,14 +11,14 @@ import pandas as pd
 from PIL import Image, UnidentifiedImageError
 from scipy.spatial.transform import Rotation
 
-from footfall.data.kinds.tracks.assembly import assemble
+from footfall.config.source import Source, SourceFile
+from footfall.data.kinds.tracks.assembly import assemble_tracks
 from footfall.data.kinds.tracks.bitmaps import packed
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.units import metres_from
 from footfall.data.readers._text import homography, text_of
-from footfall.data.source import Source, SourceFile
-from footfall.data.terms import Terms
-from footfall.errors import DataError
+from footfall.data.source_units import SourceUnits
+from footfall.system.errors import DataError
 
 PARTS = {
     "calibration": ("h.txt", "h.json", "view_*.xml"),
@@ -29,9 +29,11 @@ PATTERNS = tuple(glob for globs in PARTS.values() for glob in globs)
 REACH = 100  # pixels. A walk that ends this near an exit has taken it.
 
 
-def sorted_out(files: list[SourceFile], source: Source) -> tuple[list[SourceFile], Source, dict[str, Any]]:
+def split_camera_files(
+    files: list[SourceFile], source: Source
+) -> tuple[list[SourceFile], Source, dict[str, Any]]:
     """The files that hold tracks, the source with its homography, and the scene."""
-    found: dict[str, SourceFile] = {}
+    by_part: dict[str, SourceFile] = {}
     rest = []
     for file in files:
         part = next(
@@ -39,14 +41,14 @@ def sorted_out(files: list[SourceFile], source: Source) -> tuple[list[SourceFile
         )
         if not part:
             rest.append(file)
-        elif found.setdefault(part, file) != file:
+        elif by_part.setdefault(part, file) != file:
             raise DataError(
-                f"Both {found[part].name} and {file.name} give the {part}. A dataset is one camera."
+                f"Both {by_part[part].name} and {file.name} give the {part}. A dataset is one camera."
             )
     if not rest:
         raise DataError(f"There is no file of the format {source.format}, only {files[0].name} and the like.")
     scene: dict[str, Any] = {}
-    for part, file in sorted(found.items()):
+    for part, file in sorted(by_part.items()):
         try:
             if part == "exits":
                 scene |= {"exits": _exits(json.loads(text_of(file))), "reach": REACH}
@@ -75,8 +77,8 @@ def from_boxes(
         name: b[["agent"]].assign(time=b["frame"] / fps, x=(b["left"] + b["right"]) / 2, y=b["bottom"])
         for name, (b, fps) in boxes.items()
     }
-    terms = {name: Terms(fps) for name, (_, fps) in boxes.items()}
-    return assemble(feet, source, unit="px", uneven=True, scene=scene, terms=terms)
+    units = {name: SourceUnits(fps) for name, (_, fps) in boxes.items()}
+    return assemble_tracks(feet, source, unit="px", uneven=True, scene=scene, units=units)
 
 
 def _calibration(file: SourceFile) -> np.ndarray:

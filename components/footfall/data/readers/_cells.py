@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
+from footfall.config.source import SourceFile
 from footfall.data.readers._headers import BRACKETS
-from footfall.data.source import SourceFile
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 NOTHING = ("na", "n/a", "#n/a", "nan", "null", "none")
 
@@ -47,10 +47,10 @@ class Table:
 
     def unit(self, ours: str) -> str | None:
         """As in `x (cm)` or `time_ms`."""
-        found = BRACKETS.search(self.names[ours]) or re.search(
+        match = BRACKETS.search(self.names[ours]) or re.search(
             r"[_ ](mm|cm|m|ft|px|ms|s)$", self.names[ours].lower()
         )
-        return found[1].strip().lower() if found else None
+        return match[1].strip().lower() if match else None
 
     def text(self, ours: str, *, required: bool = True) -> pd.Series:
         """Categories. Whole numbers lose the `.0` that a spreadsheet or a float column gave them."""
@@ -73,10 +73,10 @@ class Table:
             name for name in texts if compute.any(compute.match_substring(self.columns[name], ",")).as_py()
         ]
         comma = bool(marked) and self._decimal_comma(texts, marked[0])
-        found = np.empty((len(ours), len(self.columns[ours[0]])))
-        for name, row in zip(ours, found, strict=True):
+        parsed = np.empty((len(ours), len(self.columns[ours[0]])))
+        for name, row in zip(ours, parsed, strict=True):
             np.concatenate([row[:0], *self._parts(name, comma, bool(marked))], out=row)
-        return found.T
+        return parsed.T
 
     def _decimal_comma(self, texts: list[str], marked: str) -> bool:
         def decimal(mark: str) -> bool:

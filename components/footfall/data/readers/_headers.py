@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from footfall.errors import DataError, UsageError
+from footfall.system.errors import DataError, UsageError
 
 BRACKETS = re.compile(r"[(\[](.*)[)\]]")
 
@@ -17,7 +17,7 @@ def recognise(
     header: Sequence[str], usual: Mapping[str, Sequence[str]], given: Mapping[str, str]
 ) -> dict[str, str]:
     """Each of our columns that the header has. Earlier `usual` names win; `given` ones override them."""
-    found = {}
+    columns = {}
     for ours, names in usual.items():
         exact = [name for name in header if name == given.get(ours)]
         wanted = [plain(given[ours])] if ours in given else names
@@ -27,9 +27,9 @@ def recognise(
                     f"both {matches[0]!r} and {matches[1]!r} could be {ours}. Choose with --columns {ours}=NAME"
                 )
             if matches and (ours in given or matches[0] not in given.values()):
-                found[ours] = matches[0]
+                columns[ours] = matches[0]
                 break
-    return found
+    return columns
 
 
 def check_columns(given: Mapping[str, str], known: Sequence[str]) -> None:

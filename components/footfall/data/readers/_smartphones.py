@@ -1,8 +1,8 @@
 """What UCI HAR and HAPT share: one study's people, rate and small files."""
 
+from footfall.config.source import SourceFile
 from footfall.data.readers._text import named, text_of
-from footfall.data.source import SourceFile
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 RATE = 50.0
 TEST = {2, 4, 9, 10, 12, 13, 18, 20, 24}  # the publisher's

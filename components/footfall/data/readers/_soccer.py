@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from kloppy.domain import BallState, Ground, PositionType, VerticalOrientation
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.sports import ROLES, SOCCER, TEAMS, on_pitch
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 
 def read_matches(
@@ -27,17 +27,17 @@ def read_matches(
     knows_dead_time: bool = True,
 ) -> Tracks:
     """`parts` maps each of `load`'s file arguments to globs. A file takes the first part that it matches."""
-    found: dict[str, list[SourceFile]] = {part: [] for part in parts}
+    by_part: dict[str, list[SourceFile]] = {part: [] for part in parts}
     for file in sorted(files):
         path = PurePosixPath(file.name.lower())
         for name in (path.name, f"{path.parent.name}/{path.name}"):
             if part := next((p for p in parts if any(fnmatch(name, glob) for glob in parts[p])), None):
-                found[part].append(file)
+                by_part[part].append(file)
                 break
-    counts = {len(theirs) for theirs in found.values()}
-    matches = list(zip(*found.values(), strict=False))
+    counts = {len(theirs) for theirs in by_part.values()}
+    matches = list(zip(*by_part.values(), strict=False))
     if len(counts) > 1 or not matches or (len(matches) > 1 and not all(map(_belong_together, matches))):
-        needs = "; ".join(f"{' or '.join(parts[part])} (found {len(found[part])})" for part in parts)
+        needs = "; ".join(f"{' or '.join(parts[part])} (found {len(by_part[part])})" for part in parts)
         raise DataError(
             f"Each match needs one file of each: {needs}. Keep each match in a folder of its own."
         )

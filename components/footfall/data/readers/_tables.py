@@ -11,13 +11,13 @@ import pyarrow as pa
 from pyarrow import compute, parquet
 from pyarrow import csv as arrow_csv
 
+from footfall.config.source import SourceFile
 from footfall.data.readers._cells import Table
-from footfall.data.source import SourceFile
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet")
 HEADER_WITHIN = 50  # lines
-MOST_ROWS = 50_000_000  # in a dataset, which is read whole into memory
+MAX_ROWS = 50_000_000  # in a dataset, which is read whole into memory
 NAMES, NAME = ("id", "person", "label", "recording"), pa.dictionary(pa.int32(), pa.string())  # never numbers
 Choose = Callable[[Sequence[str]], dict[str, str]]  # from a header to {our name: its name}
 
@@ -34,9 +34,9 @@ def check_size(files: Sequence[SourceFile]) -> None:
             content.seek((size := file.path.stat().st_size) // 2)
             sample = content.read(2**16)
         rows += size * sample.count(b"\n") / max(len(sample), 1)
-    if rows > MOST_ROWS:
+    if rows > MAX_ROWS:
         raise DataError(
-            f"These tables hold about {rows:,.0f} rows, and a dataset may hold {MOST_ROWS:,}. "
+            f"These tables hold about {rows:,.0f} rows, and a dataset may hold {MAX_ROWS:,}. "
             "Export them at a lower rate, or make several datasets."
         )
 
@@ -88,11 +88,13 @@ def _body(
     others = [name for name in header if name and name not in chosen.values()]
     wanted = {ours: header.index(name) for ours, name in chosen.items()}
     if not separator:
-        found = parquet.read_table(file.path)
-        return Table(file, {ours: found.column(number) for ours, number in wanted.items()}, chosen, others)
+        arrow_table = parquet.read_table(file.path)
+        return Table(
+            file, {ours: arrow_table.column(number) for ours, number in wanted.items()}, chosen, others
+        )
 
     def parsed(types: dict[str, Any], **options: Any) -> dict[str, Any]:
-        found = arrow_csv.read_csv(
+        arrow_table = arrow_csv.read_csv(
             file.path,
             arrow_csv.ReadOptions(
                 skip_rows=line, column_names=list(map(str, range(len(header)))), block_size=2**23
@@ -109,7 +111,7 @@ def _body(
                 **options,
             ),
         )
-        return {ours: found[str(number)] for ours, number in wanted.items()}
+        return {ours: arrow_table[str(number)] for ours, number in wanted.items()}
 
     stamped = {ours for ours, number in wanted.items() if ":" in "".join(first_row[number : number + 1])}
     plain_types = {

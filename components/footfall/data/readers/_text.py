@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from footfall.data.source import SourceFile
-from footfall.errors import DataError
+from footfall.config.source import SourceFile
+from footfall.system.errors import DataError
 
 
 def text_of(file: SourceFile) -> str:
@@ -19,10 +19,10 @@ def text_of(file: SourceFile) -> str:
 
 
 def named(files: list[SourceFile], name: str) -> SourceFile:
-    found = [file for file in files if file.path.name.lower() == name]
-    if not found:
+    matches = [file for file in files if file.path.name.lower() == name]
+    if not matches:
         raise DataError(f"{name} is missing. Add the publisher's whole archive or folder.")
-    return found[0]
+    return matches[0]
 
 
 def stem(file: SourceFile) -> str:

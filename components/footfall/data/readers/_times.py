@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
+from footfall.config.source import Source
 from footfall.data.readers._cells import Table
-from footfall.data.source import Source
-from footfall.data.terms import Terms
-from footfall.errors import UsageError
+from footfall.data.source_units import SourceUnits
+from footfall.system.errors import UsageError
 
 USUAL = {
     "time": (
@@ -41,10 +41,12 @@ A_SECOND = {
 }
 
 
-def clock_and_numbers(table: Table, source: Source, *others: str) -> tuple[np.ndarray, Terms, np.ndarray]:
+def clock_and_numbers(
+    table: Table, source: Source, *others: str
+) -> tuple[np.ndarray, SourceUnits, np.ndarray]:
     """Seconds, how they were written, and the `others` as numbers. Together they show the decimal mark."""
     ours = "frame" if "frame" in table.columns and (source.fps or "time" not in table.columns) else "time"
-    if ours == "time" and source.fps and not source.asking:
+    if ours == "time" and source.fps and not source.for_inference:
         raise UsageError(
             f"{table.file.name} has no frames for --fps to count. Name them with --columns frame=NAME."
         )
@@ -60,21 +62,21 @@ def clock_and_numbers(table: Table, source: Source, *others: str) -> tuple[np.nd
     numbers = table.numbers(ours, *others)
     time, unit = numbers[:, 0], table.unit(ours)
     if ours == "frame":
-        return time / (source.fps or 1), Terms(source.fps or 1), numbers[:, 1:]
+        return time / (source.fps or 1), SourceUnits(source.fps or 1), numbers[:, 1:]
     if unit and unit not in A_SECOND:
         raise table.refuse(ours, 0, f"Its unit is not one of {', '.join(A_SECOND)}.")
     # Since 1970, more than 1e11 cannot be seconds, nor more than 1e14 milliseconds.
     since_1970 = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.nanmax(time, initial=0))
     a_second = A_SECOND[unit] if unit and unit != "utc" else since_1970
     time /= a_second
-    return time, Terms(a_second), numbers[:, 1:]
+    return time, SourceUnits(a_second), numbers[:, 1:]
 
 
-def _stamps(table: Table, ours: str) -> tuple[np.ndarray, Terms]:
+def _stamps(table: Table, ours: str) -> tuple[np.ndarray, SourceUnits]:
     """Seconds since 1970 in UTC, or since midnight where there is no date."""
     values = table.columns[ours].to_pandas()
     if pd.api.types.is_datetime64_any_dtype(values):
-        terms = Terms(stamps="dates", zone=values.dt.tz)
+        units = SourceUnits(stamps="dates", zone=values.dt.tz)
     else:
         codes, text = pd.factorize(values.astype(str).str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True))
         if text[0][:3].count(":"):
@@ -97,9 +99,11 @@ def _stamps(table: Table, ours: str) -> tuple[np.ndarray, Terms]:
                 "It should be a time such as 2027-01-31 08:15:00.25.",
             )
         values, last = pd.Series(parsed.take(codes)), text[parsed.argmax()]
-        terms = (
-            Terms(stamps="hours") if ":" in last[:3] else Terms(stamps="dates", zone=pd.Timestamp(last).tz)
+        units = (
+            SourceUnits(stamps="hours")
+            if ":" in last[:3]
+            else SourceUnits(stamps="dates", zone=pd.Timestamp(last).tz)
         )
     return np.asarray(
         (pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-    ), terms
+    ), units

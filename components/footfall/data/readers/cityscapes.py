@@ -10,12 +10,12 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.outlines.assembly import Scene, assemble
 from footfall.data.kinds.outlines.data import Outlines
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError
+from footfall.data.reader import reader
+from footfall.system.errors import DataError
 
-PATTERNS = ("*_leftimg8bit.png", "*_gtfine_instanceids.png")
 CLASSES = {
     24: "person",
     25: "rider",
@@ -28,6 +28,7 @@ CLASSES = {
 }
 
 
+@reader("cityscapes", patterns=("*_leftimg8bit.png", "*_gtfine_instanceids.png"))
 def read(files: list[SourceFile], source: Source) -> Outlines:
     masks = {file.path.name.partition("_gtFine")[0]: file for file in files if "_gtFine" in file.path.name}
     scenes = []

@@ -2,16 +2,15 @@
 
 from pathlib import PurePosixPath
 
+from footfall.config.source import Source, SourceFile
 from footfall.data import splits
 from footfall.data.kinds.clips.assembly import Wanted, in_colour
 from footfall.data.kinds.clips.data import Clips
-from footfall.data.source import Source, SourceFile
+from footfall.data.reader import reader
 from footfall.data.video import decoding
 
-PATTERNS = decoding.PATTERNS
-OPTIONS = ("size",)
 
-
+@reader("clips", patterns=decoding.PATTERNS, options=("size",))
 def read(files: list[SourceFile], source: Source) -> Clips:
     wanted = []
     for file in files:

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.outlines.assembly import Scene, assemble
 from footfall.data.kinds.outlines.data import Outlines
 from footfall.data.kinds.outlines.geometry import filled
+from footfall.data.reader import reader
 from footfall.data.readers._text import text_of
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError
-
-PATTERNS = ("*.json", "*.jpg", "*.jpeg", "*.png")
+from footfall.system.errors import DataError
 
 
+@reader("coco", patterns=("*.json", "*.jpg", "*.jpeg", "*.png"))
 def read(files: list[SourceFile], source: Source) -> Outlines:
     images = defaultdict(list)
     for file in files:
@@ -34,17 +34,18 @@ def read(files: list[SourceFile], source: Source) -> Outlines:
         try:
             document = json.loads(text_of(file))
             labels = {category["id"]: category["name"] for category in document["categories"]}
-            for found in document["annotations"]:
-                if source.asking and "bbox" in found:
+            for annotation in document["annotations"]:
+                if source.for_inference and "bbox" in annotation:
                     corners = (
-                        np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * found["bbox"][2:] + found["bbox"][:2]
+                        np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * annotation["bbox"][2:]
+                        + annotation["bbox"][:2]
                     )
-                    objects[found["image_id"]].append((labels[found["category_id"]], [corners]))
-                elif isinstance(found["segmentation"], dict) or found.get("iscrowd"):
+                    objects[annotation["image_id"]].append((labels[annotation["category_id"]], [corners]))
+                elif isinstance(annotation["segmentation"], dict) or annotation.get("iscrowd"):
                     crowds += 1
                 else:
-                    parts = [np.array(part, float).reshape(-1, 2) for part in found["segmentation"]]
-                    objects[found["image_id"]].append((labels[found["category_id"]], parts))
+                    parts = [np.array(part, float).reshape(-1, 2) for part in annotation["segmentation"]]
+                    objects[annotation["image_id"]].append((labels[annotation["category_id"]], parts))
             listed = [(image, PurePosixPath(image["file_name"]).name) for image in document["images"]]
         except (ValueError, KeyError, TypeError) as error:
             raise DataError(f"{file.name} is not COCO's JSON of polygons ({error!r}).") from None

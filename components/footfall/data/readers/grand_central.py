@@ -6,21 +6,22 @@ A gap in a track mostly means standing still, so gaps are filled. Without them t
 import numpy as np
 import pandas as pd
 
-from footfall.data.kinds.tracks.assembly import assemble
+from footfall.config.source import Source, SourceFile
+from footfall.data.kinds.tracks.assembly import assemble_tracks
 from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.reader import reader
 from footfall.data.readers import _camera
 from footfall.data.readers._text import text_of
-from footfall.data.source import Source, SourceFile
-from footfall.data.terms import Terms
-from footfall.errors import DataError
+from footfall.data.source_units import SourceUnits
+from footfall.system.errors import DataError
 
-PATTERNS = ("[0-9]*.txt", *_camera.PATTERNS)
 EVERY = 20  # frames
 LONGEST = 10**6
 
 
+@reader("grand-central", patterns=("[0-9]*.txt", *_camera.PATTERNS))
 def read(files: list[SourceFile], source: Source) -> Tracks:
-    files, source, scene = _camera.sorted_out(files, source)
+    files, source, scene = _camera.split_camera_files(files, source)
     tracks, fps = [], source.fps or 25
     for file in files:
         try:
@@ -37,7 +38,9 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
     frame, x, y, filled = np.concatenate(tracks, axis=1)
     agent = pd.Categorical([file.path.stem for file in files]).repeat([track.shape[1] for track in tracks])
     rows = pd.DataFrame({"agent": agent, "time": frame / fps, "x": x, "y": y, "filled": filled > 0})
-    found = assemble({"concourse": rows}, source, unit="px", scene=scene, terms={"concourse": Terms(fps)})
-    return found.noting(
+    assembled = assemble_tracks(
+        {"concourse": rows}, source, unit="px", scene=scene, units={"concourse": SourceUnits(fps)}
+    )
+    return assembled.with_note(
         f"{int(filled.sum()):,} positions fill gaps, along straight lines. They are never scored."
     )

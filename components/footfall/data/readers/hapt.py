@@ -4,30 +4,30 @@ import re
 
 import numpy as np
 
-from footfall.data.kinds.signals.assembly import Recording, assemble
+from footfall.config.source import Source, SourceFile
+from footfall.data.kinds.signals.assembly import Recording, assemble_signals
 from footfall.data.kinds.signals.data import Signals
+from footfall.data.reader import reader
 from footfall.data.readers._smartphones import RATE, activities, split_of
 from footfall.data.readers._text import named, numbers
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError
-
-PATTERNS = ("acc_exp*.txt", "gyro_exp*.txt", "labels.txt", "activity_labels.txt")
+from footfall.system.errors import DataError
 
 
+@reader("hapt", patterns=("acc_exp*.txt", "gyro_exp*.txt", "labels.txt", "activity_labels.txt"))
 def read(files: list[SourceFile], source: Source) -> Signals:
     names = activities(files)
     intervals = numbers(
         named(files, "labels.txt"), ["experiment", "user", "activity", "start", "end"]
     ).astype(int)
-    found = [
+    pieces = [
         match for file in files if (match := re.fullmatch(r"acc_(exp(\d+)_user(\d+))\.txt", file.path.name))
     ]
-    if not found:
+    if not pieces:
         raise DataError("There is no acc_expNN_userNN.txt. Add the publisher's whole archive or folder.")
-    with_gyro = sum(f"gyro_{match[1]}.txt" in {file.path.name for file in files} for match in found)
-    sensors = ("acc", "gyro") if with_gyro == len(found) else ("acc",)
+    with_gyro = sum(f"gyro_{match[1]}.txt" in {file.path.name for file in files} for match in pieces)
+    sensors = ("acc", "gyro") if with_gyro == len(pieces) else ("acc",)
     recordings = []
-    for match in found:
+    for match in pieces:
         parts = [
             numbers(named(files, f"{sensor}_{match[1]}.txt"), list("xyz")).to_numpy() for sensor in sensors
         ]
@@ -44,7 +44,7 @@ def read(files: list[SourceFile], source: Source) -> Signals:
         labelled = [(row.start - 1, row.end, names[row.activity]) for row in own.itertuples()]
         recordings.append(Recording(match[1], str(int(match[3])), np.hstack(parts), labelled))
     notes = []
-    if 0 < with_gyro < len(found):
-        notes.append(f"Only {with_gyro} of {len(found)} recordings have the gyroscope, so none uses it.")
+    if 0 < with_gyro < len(pieces):
+        notes.append(f"Only {with_gyro} of {len(pieces)} recordings have the gyroscope, so none uses it.")
     channels = [f"{sensor}_{axis}" for sensor in sensors for axis in "xyz"]
-    return assemble(recordings, RATE, channels, dense=True, split_of=split_of, notes=notes)
+    return assemble_signals(recordings, RATE, channels, dense=True, split_of=split_of, notes=notes)

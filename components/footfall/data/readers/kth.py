@@ -7,18 +7,19 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.clips.assembly import Wanted, assemble
 from footfall.data.kinds.clips.data import Clips
+from footfall.data.reader import reader
 from footfall.data.readers._text import named, text_of
-from footfall.data.source import Source, SourceFile
 from footfall.data.video import decoding
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
-PATTERNS = ("person*.avi", "00sequences.txt")
 SIZE = 128
 FIRST_TEST_PERSON = 17
 
 
+@reader("kth", patterns=("person*.avi", "00sequences.txt"))
 def read(files: list[SourceFile], source: Source) -> Clips:
     listing = text_of(named(files, "00sequences.txt"))
     ranges = {

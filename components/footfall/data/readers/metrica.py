@@ -4,16 +4,17 @@ from functools import partial
 
 from kloppy import metrica
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.reader import reader
 from footfall.data.readers._soccer import read_matches
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
-PATTERNS = ("*home*.csv", "*away*.csv", "*.xml", "*.txt")
 EPTS = {"meta_data": ("*.xml",), "raw_data": ("*.txt",)}
 CSV = {"home_data": ("*home*.csv",), "away_data": ("*away*.csv",)}
 
 
+@reader("metrica", patterns=("*home*.csv", "*away*.csv", "*.xml", "*.txt"))
 def read(files: list[SourceFile], source: Source) -> Tracks:
     tables = sum(file.name.lower().endswith(".csv") for file in files)
     if 0 < tables < len(files):

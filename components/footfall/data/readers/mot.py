@@ -9,32 +9,33 @@ import re
 import numpy as np
 import pandas as pd
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.reader import reader
 from footfall.data.readers import _camera
 from footfall.data.readers._text import by_recording, text_of
-from footfall.data.source import Source, SourceFile
 from footfall.data.video.detection import Detections
 from footfall.data.video.tracking import BOX, track
-from footfall.errors import DataError, UsageError
+from footfall.system.errors import DataError, UsageError
 
-PATTERNS = ("*.txt", *_camera.PATTERNS)
 PEOPLE = (-1, 1, 7)  # of the classes in MOT16 and later: unknown, pedestrian and standing person
 
 
+@reader("mot", patterns=("*.txt", *_camera.PATTERNS))
 def read(files: list[SourceFile], source: Source) -> Tracks:
-    files, source, scene = _camera.sorted_out(files, source)
+    files, source, scene = _camera.split_camera_files(files, source)
     truths = {file.path.parents[1] for file in files if file.path.match("gt/gt.txt")}
     files = [
         file for file in files if not (file.path.match("det/det.txt") and file.path.parents[1] in truths)
     ]
-    found, others = {}, 0
+    recordings, others = {}, 0
     for name, file in by_recording(files).items():
         fps, (rows, skipped) = source.fps or _stated_fps(file), boxes(file)
         if (rows["agent"] == -1).all():
             rows = track(detections(rows), fps)
-        found[name], others = (rows, fps), others + skipped
-    tracks = _camera.from_boxes(found, source, scene)
-    return tracks.noting(f"{others:,} boxes are not of people, and were left out.") if others else tracks
+        recordings[name], others = (rows, fps), others + skipped
+    tracks = _camera.from_boxes(recordings, source, scene)
+    return tracks.with_note(f"{others:,} boxes are not of people, and were left out.") if others else tracks
 
 
 def boxes(file: SourceFile) -> tuple[pd.DataFrame, int]:

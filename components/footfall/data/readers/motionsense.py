@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from footfall.data.kinds.signals.assembly import Recording, assemble
+from footfall.config.source import Source, SourceFile
+from footfall.data.kinds.signals.assembly import Recording, assemble_signals
 from footfall.data.kinds.signals.data import Signals
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError
+from footfall.data.reader import reader
+from footfall.system.errors import DataError
 
 PATTERNS = ("sub_*.csv",)
 RATE = 50.0
@@ -27,17 +28,18 @@ def split_of(person: str) -> str:
     return "test" if int(person) % 4 == 0 else "validation" if int(person) % 8 == 3 else "train"
 
 
+@reader("motionsense", patterns=PATTERNS)
 def read(files: list[SourceFile], source: Source) -> Signals:
-    found = trials(files)
-    width = min(trial.samples.shape[1] for trial in found)
-    mixed = any(trial.samples.shape[1] > width for trial in found)
+    recordings = trials(files)
+    width = min(trial.samples.shape[1] for trial in recordings)
+    mixed = any(trial.samples.shape[1] > width for trial in recordings)
     notes = ["Some trials lack the gyroscope, so none uses it."] if mixed else []
-    found = [trial._replace(samples=trial.samples[:, :width]) for trial in found]
-    return assemble(found, RATE, CHANNELS[:width], dense=True, split_of=split_of, notes=notes)
+    recordings = [trial._replace(samples=trial.samples[:, :width]) for trial in recordings]
+    return assemble_signals(recordings, RATE, CHANNELS[:width], dense=True, split_of=split_of, notes=notes)
 
 
 def trials(files: list[SourceFile]) -> list[Recording]:
-    found = []
+    recordings = []
     for file in files:
         name = f"{file.path.parent.name}/{file.path.stem}"
         if not (parts := re.fullmatch(rf"({'|'.join(ACTIVITIES)})_\d+/sub_(\d+)", name)):
@@ -53,5 +55,5 @@ def trials(files: list[SourceFile]) -> list[Recording]:
             raise DataError(
                 f"{file.name} lacks numbers for gravity and userAcceleration. Use A_DeviceMotion_data."
             ) from None
-        found.append(Recording(name, parts[2], samples, [(0, len(samples), ACTIVITIES[parts[1]])]))
-    return found
+        recordings.append(Recording(name, parts[2], samples, [(0, len(samples), ACTIVITIES[parts[1]])]))
+    return recordings

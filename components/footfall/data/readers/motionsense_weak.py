@@ -9,18 +9,19 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from footfall.data.kinds.signals.assembly import Recording, assemble
+from footfall.config.source import Source, SourceFile
+from footfall.data.kinds.signals.assembly import Recording, assemble_signals
 from footfall.data.kinds.signals.data import Signals
+from footfall.data.reader import reader
 from footfall.data.readers import motionsense
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError, UsageError
+from footfall.system.errors import DataError, UsageError
 
-PATTERNS = motionsense.PATTERNS
 OPTIONS = ("targets",)  # how many of a sequence's slots hold its activity
 TARGETS = ("jogging", "upstairs", "downstairs")
 SEQUENCES, LENGTH, SLOTS, JITTER, FADE = 150, 2048, 8, 48, 16
 
 
+@reader("motionsense-weak", patterns=motionsense.PATTERNS, options=OPTIONS)
 def read(files: list[SourceFile], source: Source) -> Signals:
     if (targets := source.options.get("targets", 1)) not in range(1, SLOTS):
         raise UsageError(f"The option targets takes 1 to {SLOTS - 1}.")
@@ -33,7 +34,7 @@ def read(files: list[SourceFile], source: Source) -> Signals:
     sequences = [
         sequence for person, trials in people.items() for sequence in _sequences(person, trials, targets)
     ]
-    return assemble(
+    return assemble_signals(
         sequences, motionsense.RATE, motionsense.CHANNELS[:3], dense=False, split_of=motionsense.split_of
     )
 

@@ -11,18 +11,19 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.sports import BASKETBALL, ROLES, TEAMS, on_pitch
+from footfall.data.reader import reader
 from footfall.data.readers._text import text_of
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
-PATTERNS = ("*.txt",)
 NAME = re.compile(r"[^_]+_[^_]+_(\d+)_(\d+)(_.*)?")
 ROW = np.dtype([("frame", "f8"), ("agent", "i8"), ("x", "f8"), ("y", "f8"), ("role", "S6")])
 LINE_UP = np.array([0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2])  # codes of TEAMS
 
 
+@reader("nba-clips", patterns=("*.txt",))
 def read(files: list[SourceFile], source: Source) -> Tracks:
     names, games, quarters, clips = list[str](), [], [], []
     taken = set()

@@ -4,13 +4,14 @@ from functools import partial
 
 from kloppy import pff
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.reader import reader
 from footfall.data.readers._soccer import read_matches
-from footfall.data.source import Source, SourceFile
 
-PATTERNS = ("*.json", "*.jsonl")
 PARTS = {"roster_meta_data": ("*roster*.json",), "meta_data": ("*meta*.json",), "raw_data": ("*.jsonl",)}
 
 
+@reader("pff", patterns=("*.json", "*.jsonl"))
 def read(files: list[SourceFile], source: Source) -> Tracks:
     return read_matches(files, source, partial(pff.load_tracking, coordinates="pff"), PARTS)

@@ -12,18 +12,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds import Question
 from footfall.data.kinds.signals import resampling
-from footfall.data.kinds.signals.assembly import Recording, assemble
+from footfall.data.kinds.signals.assembly import Recording, assemble_signals
 from footfall.data.kinds.signals.data import Signals
+from footfall.data.reader import reader
 from footfall.data.readers import _headers, _tables, _times
 from footfall.data.readers._cells import Table
 from footfall.data.readers._text import by_recording
-from footfall.data.source import Source, SourceFile
-from footfall.data.terms import Terms
-from footfall.errors import DataError, UsageError
+from footfall.data.source_units import SourceUnits
+from footfall.system.errors import DataError, UsageError
 
-PATTERNS = _tables.PATTERNS
 OPTIONS = ("labels",)  # "dense" says that a recording's one label holds throughout it
 RATE = 50.0
 G = 9.80665
@@ -50,9 +50,10 @@ class Part(NamedTuple):
     values: np.ndarray
     labels: pd.Categorical
     truth: np.ndarray
-    terms: Terms
+    units: SourceUnits
 
 
+@reader("signals", patterns=_tables.PATTERNS, options=OPTIONS)
 def read(files: list[SourceFile], source: Source) -> Signals | Question:
     _headers.check_columns(source.columns, [*USUAL, "channels"])
     if source.unit not in (None, "g", "m/s2") or source.options.get("labels") not in (None, "dense"):
@@ -63,10 +64,10 @@ def read(files: list[SourceFile], source: Source) -> Signals | Question:
             header, source.columns.get("channels")
         )
 
-    def needs(found: dict[str, str]) -> list[str]:
-        wanted = ("frame" if "frame" in found else "time", "person", "label", *source.columns, "channels")
-        have = {*found, *(["channels"] if set(found) - set(USUAL) else [])}
-        have |= {"person", "label", "truth"} if source.asking else set()
+    def needs(columns: dict[str, str]) -> list[str]:
+        wanted = ("frame" if "frame" in columns else "time", "person", "label", *source.columns, "channels")
+        have = {*columns, *(["channels"] if set(columns) - set(USUAL) else [])}
+        have |= {"person", "label", "truth"} if source.for_inference else set()
         return [ours for ours in dict.fromkeys(wanted) if ours not in have]
 
     _tables.check_size(files)
@@ -80,7 +81,7 @@ def read(files: list[SourceFile], source: Source) -> Signals | Question:
             )
         others.update(table.others)
         parts += _parts(name, table, source, channels)
-    if source.asking:
+    if source.for_inference:
         return _question(parts, channels)
     for part in parts:
         resampling.check(part.name, part.time)
@@ -97,7 +98,7 @@ def read(files: list[SourceFile], source: Source) -> Signals | Question:
     where = "throughout its interval" if dense else "somewhere in its recording"
     notes = [f"Channels {', '.join(channels)} at {rate:g} Hz. A label holds {where}."]
     notes += [f"These columns were not used: {', '.join(sorted(others))}."] if others else []
-    return assemble(recordings, rate, channels, dense=dense, notes=notes)
+    return assemble_signals(recordings, rate, channels, dense=dense, notes=notes)
 
 
 def _question(parts: list[Part], channels: list[str]) -> Question:
@@ -106,7 +107,7 @@ def _question(parts: list[Part], channels: list[str]) -> Question:
         recording=pd.Categorical([part.name for part in parts]).repeat([len(part.time) for part in parts]),
         time=np.concatenate([part.time for part in parts]),
     )
-    return Question(Signals.kind, table, {part.name: part.terms for part in parts})
+    return Question(Signals.kind, table, {part.name: part.units for part in parts})
 
 
 def _channels(header: Sequence[str], given: str | None) -> dict[str, str]:
@@ -127,7 +128,7 @@ def _channels(header: Sequence[str], given: str | None) -> dict[str, str]:
 
 
 def _parts(name: str, table: Table, source: Source, channels: list[str]) -> Iterator[Part]:
-    time, terms, values = _times.clock_and_numbers(
+    time, units, values = _times.clock_and_numbers(
         table, source, *channels, *(["truth"] if "truth" in table.columns else [])
     )
     if not len(time):
@@ -137,23 +138,32 @@ def _parts(name: str, table: Table, source: Source, channels: list[str]) -> Iter
             values[:, index] /= G
     nothing = pd.Series(pd.Categorical.from_codes(np.zeros(len(time), np.int8), [""]))
     keys = [table.text(key) for key in ("person", "recording") if key in table.columns] or [nothing]
-    labels = nothing if source.asking else table.text("label", required=False)
+    labels = nothing if source.for_inference else table.text("label", required=False)
     groups = pd.Series(time).groupby(keys, observed=True).indices
     for key, rows in groups.items():
         key, rows = (key,) if len(keys) == 1 else key, rows[np.argsort(time[rows], kind="stable")]
         called, own = "/".join((name, *key)) if len(groups) > 1 else name, values[rows]
         truth = (own[:, len(channels) :] > 0).any(axis=1)
-        yield Part(called, key[0], time[rows], own[:, : len(channels)], labels.array[rows], truth, terms)
+        yield Part(called, key[0], time[rows], own[:, : len(channels)], labels.array[rows], truth, units)
 
 
 def _recording(part: Part, rate: float) -> Recording:
-    found, names = resampling.resample(part.name, part.time, part.values, rate), part.labels.categories
+    resampled, names = resampling.resample(part.name, part.time, part.values, rate), part.labels.categories
     labelled = [
-        (start, end, names[code]) for start, end, code in _runs(part.labels.codes[found.rows]) if code >= 0
+        (start, end, names[code])
+        for start, end, code in _runs(part.labels.codes[resampled.rows])
+        if code >= 0
     ]
-    truth = [(start, end) for start, end, true in _runs(part.truth[found.rows]) if true]
+    truth = [(start, end) for start, end, true in _runs(part.truth[resampled.rows]) if true]
     return Recording(
-        part.name, part.person, found.samples, labelled, truth, part.time[0], found.native_rate, found.missing
+        part.name,
+        part.person,
+        resampled.samples,
+        labelled,
+        truth,
+        part.time[0],
+        resampled.native_rate,
+        resampled.missing,
     )
 
 

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.sports import BASKETBALL, ROLES, TEAMS, on_pitch
+from footfall.data.reader import reader
 from footfall.data.readers._text import text_of
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
-PATTERNS = ("*.json",)
 BALL = -1  # its team's id
 
 
+@reader("sportvu", patterns=("*.json",))
 def read(files: list[SourceFile], source: Source) -> Tracks:
     games = []
     for file in files:
@@ -30,12 +31,12 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
 
 
 def _game(file: SourceFile, game: dict[str, Any]) -> pd.DataFrame:
-    found = {moment[1]: moment for event in game["events"] for moment in event["moments"] if moment[5]}
-    if not found:
+    by_time = {moment[1]: moment for event in game["events"] for moment in event["moments"] if moment[5]}
+    if not by_time:
         raise DataError(
             f"{file.name} lists {len(game['events'])} events but has no moments: it was not tracked."
         )
-    moments = [found[stamp] for stamp in sorted(found)]
+    moments = [by_time[stamp] for stamp in sorted(by_time)]
     quarter, stamp, clock = np.array([moment[:3] for moment in moments], dtype=float).T
     running = np.diff(clock, prepend=np.inf) != 0
     of = np.repeat(np.arange(len(moments)), [len(moment[5]) for moment in moments])

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from footfall.data.kinds.tracks.assembly import assemble
+from footfall.config.source import Source, SourceFile
+from footfall.data.kinds.tracks.assembly import assemble_tracks
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.units import METRES, metres_from, project
+from footfall.data.reader import reader
 from footfall.data.readers import _headers, _tables, _times
 from footfall.data.readers._cells import Table
 from footfall.data.readers._text import by_recording
-from footfall.data.source import Source, SourceFile
-from footfall.data.terms import Terms
-from footfall.errors import DataError
+from footfall.data.source_units import SourceUnits
+from footfall.system.errors import DataError
 
-PATTERNS = _tables.PATTERNS
 WHO = ("track", "agent", "person", "pedestrian", "ped", "player", "object")
 USUAL = {
     **_times.USUAL,
@@ -43,15 +43,18 @@ USUAL = {
 }
 
 
+@reader("tracks", patterns=_tables.PATTERNS)
 def read(files: list[SourceFile], source: Source) -> Tracks:
     _headers.check_columns(source.columns, list(USUAL))
 
-    def needs(found: dict[str, str]) -> list[str]:
-        clock = "frame" if "frame" in found else "time"
-        return [ours for ours in dict.fromkeys((clock, "id", "x", "y", *source.columns)) if ours not in found]
+    def needs(columns: dict[str, str]) -> list[str]:
+        clock = "frame" if "frame" in columns else "time"
+        return [
+            ours for ours in dict.fromkeys((clock, "id", "x", "y", *source.columns)) if ours not in columns
+        ]
 
     _tables.check_size(files)
-    recordings, terms, unseen = dict[str, pd.DataFrame](), dict[str, Terms](), 0
+    recordings, units, unseen = dict[str, pd.DataFrame](), dict[str, SourceUnits](), 0
     for name, file in by_recording(files).items():
         table = _tables.read_table(
             file, lambda header: _headers.recognise(header, USUAL, source.columns), needs
@@ -66,10 +69,10 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
             names = [f"{name}/{part}" for part in parts.cat.categories]
             rows["recording"] = parts.cat.rename_categories(names)
         recordings[name] = rows if in_view.all() else rows[in_view]
-        terms |= dict.fromkeys(names, replace(clock, to_metres=matrix))
+        units |= dict.fromkeys(names, replace(clock, to_metres=matrix))
     in_metres = source.model_copy(update={"unit": "m", "homography": None})
-    tracks = assemble(recordings, in_metres, uneven=True, terms=terms)
-    return tracks.noting(f"{unseen:,} rows have no position, and count as gaps.") if unseen else tracks
+    tracks = assemble_tracks(recordings, in_metres, uneven=True, units=units)
+    return tracks.with_note(f"{unseen:,} rows have no position, and count as gaps.") if unseen else tracks
 
 
 def _unit(table: Table, source: Source) -> str:

@@ -5,15 +5,14 @@ The publisher's three lists test on groups 1 to 7, 8 to 14 and 15 to 21, so the 
 
 import re
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.clips.assembly import Wanted, in_colour
 from footfall.data.kinds.clips.data import Clips
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError, UsageError
-
-PATTERNS = ("v_*.avi", "v_*.mp4")
-OPTIONS = ("size", "split")
+from footfall.data.reader import reader
+from footfall.system.errors import DataError, UsageError
 
 
+@reader("ucf101", patterns=("v_*.avi", "v_*.mp4"), options=("size", "split"))
 def read(files: list[SourceFile], source: Source) -> Clips:
     if (published := source.options.get("split", 1)) not in (1, 2, 3):
         raise UsageError("The option split is 1, 2 or 3.")

@@ -2,18 +2,21 @@
 
 import numpy as np
 
-from footfall.data.kinds.signals.assembly import Recording, assemble
+from footfall.config.source import Source, SourceFile
+from footfall.data.kinds.signals.assembly import Recording, assemble_signals
 from footfall.data.kinds.signals.data import Signals
+from footfall.data.reader import reader
 from footfall.data.readers._smartphones import RATE, activities, split_of
 from footfall.data.readers._text import named, numbers
-from footfall.data.source import Source, SourceFile
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
-PATTERNS = ("body_*.txt", "total_acc_*.txt", "y_t*.txt", "subject_t*.txt", "activity_labels.txt")
 CHANNELS = [f"{sensor}_{axis}" for sensor in ("body_acc", "body_gyro", "total_acc") for axis in "xyz"]
 WINDOW = 128
 
 
+@reader(
+    "uci-har", patterns=("body_*.txt", "total_acc_*.txt", "y_t*.txt", "subject_t*.txt", "activity_labels.txt")
+)
 def read(files: list[SourceFile], source: Source) -> Signals:
     names, recordings = activities(files), []
     for part in ("train", "test"):
@@ -34,4 +37,4 @@ def read(files: list[SourceFile], source: Source) -> Signals:
                 zip(people, labels, np.stack(signals, -1), strict=True)
             )
         ]
-    return assemble(recordings, RATE, CHANNELS, dense=True, split_of=split_of)
+    return assemble_signals(recordings, RATE, CHANNELS, dense=True, split_of=split_of)

@@ -5,21 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from footfall.data.kinds.tracks.assembly import WALKING_STEP, assemble
+from footfall.config.source import Source, SourceFile
+from footfall.data.kinds.tracks.assembly import WALKING_STEP, assemble_tracks
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.units import metres_from, project
+from footfall.data.reader import reader
 from footfall.data.readers._text import by_recording, homography, text_of
-from footfall.data.source import Source, SourceFile
-from footfall.data.terms import Terms
-from footfall.errors import DataError
+from footfall.data.source_units import SourceUnits
+from footfall.system.errors import DataError
 
-PATTERNS = ("*.vsp",)
 LONGEST_SPLINE = 10**7  # frames
 
 
+@reader("vsp", patterns=("*.vsp",))
 def read(files: list[SourceFile], source: Source) -> Tracks:
     fps, step = source.fps or 25, source.step or WALKING_STEP
-    recordings, terms = {}, {}
+    recordings, units = {}, {}
     for name, file in by_recording(files).items():
         walks = [np.zeros((0, 4))]
         for agent, points in enumerate(_splines(file), 1):
@@ -34,8 +35,10 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
         else:
             matrix = metres_from(source, "px")
         rows[["x", "y"]] = project(rows[["x", "y"]].to_numpy(), matrix)
-        recordings[name], terms[name] = rows, Terms(fps, to_metres=matrix)
-    return assemble(recordings, source.model_copy(update={"unit": "m", "homography": None}), terms=terms)
+        recordings[name], units[name] = rows, SourceUnits(fps, to_metres=matrix)
+    return assemble_tracks(
+        recordings, source.model_copy(update={"unit": "m", "homography": None}), units=units
+    )
 
 
 def _splines(file: SourceFile) -> Iterator[np.ndarray]:

@@ -6,8 +6,8 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from footfall.data.source import SourceFile
-from footfall.errors import DataError
+from footfall.config.source import SourceFile
+from footfall.system.errors import DataError
 
 PATTERNS = ("*.avi", "*.mp4", "*.mov", "*.mkv", "*.mpg", "*.webm")
 # A playlist under a video's name would otherwise make FFmpeg open whatever addresses it lists.

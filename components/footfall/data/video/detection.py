@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage, stats
 
-from footfall.data.source import SourceFile
+from footfall.config.source import SourceFile
 from footfall.data.video import decoding
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 WIDTH = 384  # pixels that frames are reduced to
 RATE = 10  # frames a second are enough
@@ -40,7 +40,7 @@ def foreground(picture: np.ndarray, background: np.ndarray) -> np.ndarray:
 
 def heights(masks: list[np.ndarray], name: str) -> np.ndarray:
     """A person's height for each row that their feet may be on, from the blobs that have one person's shape."""
-    found = [
+    blobs = [
         (rows.stop, rows.stop - rows.start)
         for mask in masks
         for rows, columns in ndimage.find_objects(
@@ -49,18 +49,18 @@ def heights(masks: list[np.ndarray], name: str) -> np.ndarray:
         if rows.stop - rows.start >= 12
         and 0.2 < (columns.stop - columns.start) / (rows.stop - rows.start) < 0.6
     ]
-    if len(found) < 10:
+    if len(blobs) < 10:
         raise DataError(
             f"{name} shows too few upright, moving people. Detect them yourself, and use --format mot."
         )
-    feet, tall = np.array(found[:: len(found) // 1000 + 1]).T
+    feet, tall = np.array(blobs[:: len(blobs) // 1000 + 1]).T
     slope = max(0, stats.theilslopes(tall, feet)[0]) if np.ptp(feet) else 0
     return np.asarray(np.maximum(8, slope * np.arange(len(masks[0]) + 1) + np.median(tall - slope * feet)))
 
 
 def fit_boxes(mask: np.ndarray, height: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Boxes that are full of foreground, with little of it just above and below. Each takes its pixels away."""
-    mask, found, scores = mask.copy(), [], []
+    mask, fitted, scores = mask.copy(), [], []
     bottom, centre = np.nonzero(ndimage.maximum_filter(mask, 5))
     tall = height[bottom]
     left, right, top = centre - SLIMNESS * tall / 2, centre + SLIMNESS * tall / 2, bottom - tall
@@ -82,12 +82,12 @@ def fit_boxes(mask: np.ndarray, height: np.ndarray) -> tuple[np.ndarray, np.ndar
         free = score > LEAST_FILL
         while free.any():
             best = int(np.argmax(np.where(free, score, -1)))
-            found.append(boxes[best])
+            fitted.append(boxes[best])
             scores.append(score[best])
             x0, y0, x1, y1 = boxes[best] + 0.1 * (boxes[best, 2] - boxes[best, 0]) * np.array([-1, -1, 1, 1])
             mask[max(0, round(y0)) : round(y1), max(0, round(x0)) : round(x1)] = False
             free &= (boxes[:, 0] > x1) | (boxes[:, 2] < x0) | (boxes[:, 1] > y1) | (boxes[:, 3] < y0)
-    return np.reshape(found, (-1, 4)), np.minimum(1, 0.35 + np.array(scores))
+    return np.reshape(fitted, (-1, 4)), np.minimum(1, 0.35 + np.array(scores))
 
 
 def detect(file: SourceFile, fps: float) -> Iterator[Detections]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.data.video.detection import Detections
-from footfall.errors import FootfallError
+from footfall.system.errors import FootfallError
 
 BOX = ["left", "top", "right", "bottom"]
 
@@ -23,7 +23,7 @@ def track(detections: Iterable[Detections], fps: float) -> pd.DataFrame:
     tracker = ByteTrackTracker(lost_track_buffer=60, frame_rate=fps)  # 60 means 2 s.
     rows = [np.zeros((0, 6))]
     for frame, boxes, confidence in detections:
-        found = tracker.update(supervision.Detections(boxes, confidence=confidence), timestamp=frame / fps)
-        rows.append(np.column_stack([np.full(len(found), frame), found.tracker_id, found.xyxy]))
+        tracked = tracker.update(supervision.Detections(boxes, confidence=confidence), timestamp=frame / fps)
+        rows.append(np.column_stack([np.full(len(tracked), frame), tracked.tracker_id, tracked.xyxy]))
     table = pd.DataFrame(np.concatenate(rows), columns=["frame", "agent", *BOX])
     return table[table["agent"] >= 0].astype({"frame": int, "agent": int})

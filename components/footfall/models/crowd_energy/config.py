@@ -3,7 +3,7 @@ from typing import ClassVar, Literal
 
 from pydantic import PositiveFloat, PositiveInt
 
-from footfall.models import Around, Config, Settings, Space
+from footfall.models.base import Around, Config, Settings, Space
 
 
 class CrowdEnergyConfig(Config):
@@ -11,7 +11,6 @@ class CrowdEnergyConfig(Config):
     task = "route"
     network = "network:CrowdEnergy"
     space: ClassVar[Space] = {"frames": Around(2), "batch_size": Around(2)}
-    simulation = "concourse"
     demo: ClassVar[Settings] = {"epochs": 4, "batch_size": 16}
     presets: ClassVar[Mapping[str, Settings]] = {"paper": {"layout": False, "ranking": "paper"}}
 

@@ -6,9 +6,9 @@ from torch import Tensor, nn
 
 from footfall.models.crowd_energy.fast_marching import march, nearest_cell
 from footfall.models.crowd_energy.routes import Terrain
-from footfall.tasks import Tensors
+from footfall.tasks.base import Tensors
+from footfall.tasks.route.examples import RECENT
 from footfall.tasks.route.floor import Floor
-from footfall.tasks.route.walks import RECENT
 
 MARKS = (0, 8, 16, 24)  # points of the part, besides the recent ones
 WIDTH = 256

@@ -13,9 +13,8 @@ from scipy import ndimage
 from torch import Tensor, nn
 
 from footfall.models.crowd_energy.config import CrowdEnergyConfig
-from footfall.tasks import Tensors
-from footfall.tasks.route.answers import BODY
-from footfall.tasks.route.floor import Floor
+from footfall.tasks.base import Tensors
+from footfall.tasks.route.floor import BODY, Floor
 
 LEAST = 0.25  # square metres added to each distance, which would otherwise reach zero
 GAIN = 8.0  # These parameters have far to go, under a learning rate that suits a network.
@@ -76,13 +75,13 @@ class EnergyMap(nn.Module):
 
     def forward(self, crowd: Tensors) -> Tensor:
         """E [frames, rows, columns]. Obstacles take the value of the nearest walkable cell."""
-        static, found = self.static(), []
+        static, energies = self.static(), []
         for frame in range(len(crowd["people"])):
             _, nearness, groups = self.terms(crowd, frame)
-            found.append(static + self.theta[1] * nearness.sum(0) + groups)
-        return torch.stack(found)[:, self.index]
+            energies.append(static + self.theta[1] * nearness.sum(0) + groups)
+        return torch.stack(energies)[:, self.index]
 
-    def surprise(self, crowd: Tensors, counted: Tensor) -> Tensor:
+    def nll(self, crowd: Tensors, counted: Tensor) -> Tensor:
         """The mean of -log (M(x) / Z) over the `counted` walkers. Z is that of their frame, without themselves."""
         static, total = self.static(), self.log_theta.sum() * 0
         limit = torch.tensor(self.index.shape[::-1], device=counted.device) - 1

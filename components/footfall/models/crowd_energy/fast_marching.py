@@ -11,8 +11,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from footfall.data.polylines import resample_path
+
 BUCKETS_A_CELL = 16  # in the time that the fastest cell takes to cross
-MOST_BUCKETS = 2**16
+MAX_BUCKETS = 2**16
 STRIDE = 0.5  # cells, when tracing
 Grid = NDArray[np.float32]
 
@@ -23,7 +25,7 @@ def march(slowness: Grid, sources: Sequence[tuple[int, int]], goal: tuple[int, i
     # A cell's settled time and its best so far lie side by side. The border's best can never be improved on.
     times = np.full((rows + 2, columns + 2, 2), np.inf, np.float32)
     times[0, :, 1] = times[-1, :, 1] = times[:, 0, 1] = times[:, -1, 1] = -1
-    rate = np.float32(min(BUCKETS_A_CELL / least, (MOST_BUCKETS - 2) / most))
+    rate = np.float32(min(BUCKETS_A_CELL / least, (MAX_BUCKETS - 2) / most))
     heads = np.full(1 << math.ceil(math.log2(most * rate + 2)), -1, np.int32)
     # An entry is a cell, its place in the map, and the next entry.
     queue = np.empty((4 * rows * columns + len(sources), 3), np.int32)
@@ -130,14 +132,6 @@ def nearest_cell(grid: Grid, point: NDArray[np.float64]) -> tuple[int, int]:
     return min(max(round(point[0]), 0), grid.shape[1] - 1), min(max(round(point[1]), 0), grid.shape[0] - 1)
 
 
-def evenly(line: NDArray[np.float64], points: int, share: float = 1.0) -> NDArray[np.float64]:
-    """[points, 2], equally far apart along the first `share` of a line."""
-    at = line[:, 0] + 1j * line[:, 1]
-    length = np.concatenate([[0], np.abs(at[1:] - at[:-1]).cumsum()])
-    found = np.interp(np.arange(points) * (share * length[-1] / (points - 1)), length, at)
-    return np.asarray(found).view(np.float64).reshape(-1, 2)
-
-
 def trace(times: Grid, start: NDArray[np.float64], goal: NDArray[np.float64]) -> NDArray[np.float64]:
     """The line from `start`, which `times` was marched from, to `goal`."""
     path = np.empty((20 * sum(times.shape), 2))
@@ -154,7 +148,7 @@ def route(
     backwards = math.dist(goal, middle) > math.dist(start, middle)
     first, last = (goal, start) if backwards else (start, goal)
     path = trace(march(slowness, [nearest_cell(slowness, first)], nearest_cell(slowness, last)), first, last)
-    return evenly(path[::-1] if backwards else path, points)
+    return resample_path(path[::-1] if backwards else path, points)
 
 
 @njit(cache=True, nogil=True)

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from footfall.models._network import Network, Share
 from footfall.models.crowd_energy.config import CrowdEnergyConfig
 from footfall.models.crowd_energy.destinations import Destinations
 from footfall.models.crowd_energy.energy import GAIN, EnergyMap
 from footfall.models.crowd_energy.routes import Terrain, each
-from footfall.tasks import Examples, Tensors
+from footfall.models.network import Network, Share
+from footfall.tasks.base import Examples, Tensors
 from footfall.tasks.route.task import Route
 
 POWERS = (0.05, 0.1, 0.2, 0.35, 0.6, 1.0)
@@ -30,7 +30,7 @@ class CrowdEnergy(Network[CrowdEnergyConfig, Route]):
         self.powers = nn.Parameter(torch.zeros(len(POWERS))) if config.layout else None
         self.register_buffer("pace", torch.ones(()))
 
-    def adapt(self, examples: Examples) -> None:
+    def fit_normalization(self, examples: Examples) -> None:
         walks = examples.batch(np.linspace(0, len(examples) - 1, 256).astype(np.int64))[1]
         self.pace.copy_(
             (walks["walked"].diff(dim=1).norm(dim=2).sum(1) / walks["seconds"]).median().clamp(min=0.1)
@@ -48,7 +48,7 @@ class CrowdEnergy(Network[CrowdEnergyConfig, Route]):
     def loss(self, inputs: Tensors, targets: Tensors, progress: Share) -> Tensor:
         few = self.config.frames * (1 if self.training else 8)
         crowd = {name: value[:few] for name, value in inputs.items()}
-        loss = self.map.surprise(crowd, targets["counted"][:few])
+        loss = self.map.nll(crowd, targets["counted"][:few])
         if self.powers is not None:
             walked = self.in_cells(targets["walked"][:few])
             errors = each(

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from footfall.models.crowd_energy.fast_marching import cost, evenly, march, nearest_cell, route, trace
-from footfall.tasks.route.walks import POINTS
+from footfall.data.polylines import resample_path
+from footfall.models.crowd_energy.fast_marching import cost, march, nearest_cell, route, trace
+from footfall.tasks.route.examples import POINTS
 
 # Against the usual cell. Obstacles are this slow, so that a route exists even from within one.
 SLOWEST = 30.0
@@ -48,9 +49,9 @@ class Terrain(NamedTuple):
         slowness = self.slowness()
         times = march(slowness, [nearest_cell(slowness, part[0])])
         halves = np.array(
-            [[evenly(trace(times, part[0], end), POINTS, 0.5) for end in ends] for ends in outlines]
+            [[resample_path(trace(times, part[0], end), POINTS, 0.5) for end in ends] for ends in outlines]
         )
-        return np.asarray(apart(halves, evenly(part, POINTS)).min(axis=1))
+        return np.asarray(apart(halves, resample_path(part, POINTS)).min(axis=1))
 
 
 def apart(a: np.ndarray, b: np.ndarray) -> Any:

@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from footfall.models._network import Network, Share
 from footfall.models.deep_rnn.config import ActionConfig
 from footfall.models.deep_rnn.context_bridge import Stack
 from footfall.models.deep_rnn.overlap import incoherence, neighbouring_clips
 from footfall.models.deep_rnn.pretrained import pretrained
-from footfall.tasks import Examples, Tensors
+from footfall.models.network import Network, Share
 from footfall.tasks.action.task import Action
+from footfall.tasks.base import Examples, Tensors
 
 
 class ActionRNN(Network[ActionConfig, Action]):
@@ -32,16 +32,16 @@ class ActionRNN(Network[ActionConfig, Action]):
         self.register_buffer("spread", torch.ones(()))
 
     def features(self, frames: Tensor) -> Tensor:
-        found = self.backbone(frames)[0] if self.backbone else frames.movedim(3, 1) / 255
-        return (found - self.centre) / self.spread
+        maps = self.backbone(frames)[0] if self.backbone else frames.movedim(3, 1) / 255
+        return (maps - self.centre) / self.spread
 
-    def adapt(self, examples: Examples) -> None:
+    def fit_normalization(self, examples: Examples) -> None:
         if self.backbone:
             self.backbone.fetch()
-        found = self.features(
+        features = self.features(
             examples.batch(torch.linspace(0, len(examples) - 1, 64).long().numpy())[0]["frames"][:, 0]
         )
-        self.centre[:, 0, 0], self.spread = found.mean((0, 2, 3)), found.std() + 1e-6
+        self.centre[:, 0, 0], self.spread = features.mean((0, 2, 3)), features.std() + 1e-6
 
     def logits(
         self, frames: Tensor, states: list[Tensor] | None = None, progress: Share = 1.0
@@ -62,9 +62,9 @@ class ActionRNN(Network[ActionConfig, Action]):
         return wrong + self.config.coherence * incoherence(logits.softmax(2), shared)
 
     def predict(self, inputs: Tensors) -> Tensors:
-        states, found = None, []
+        states, pieces = None, []
         for frames in inputs["frames"].split(self.config.clip_length, 1):
             logits, states = self.logits(frames, states)
-            found.append(logits)
-        total = torch.cat(found, 1).cumsum(1)
+            pieces.append(logits)
+        total = torch.cat(pieces, 1).cumsum(1)
         return {"logits": total / torch.arange(1, total.shape[1] + 1, device=total.device)[:, None]}

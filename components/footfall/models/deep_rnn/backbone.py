@@ -7,12 +7,12 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from footfall.data.array_cache import ArrayCache
 from footfall.data.pictures import digest
-from footfall.data.shelf import Shelf
-from footfall.errors import FootfallError
-from footfall.tasks import Tensors
+from footfall.system.errors import FootfallError
+from footfall.tasks.base import Tensors
 
-MOST_CACHED = 8 * 2**30  # bytes on disk
+MAX_CACHED = 8 * 2**30  # bytes on disk
 
 
 class Backbone(nn.Module, ABC):
@@ -26,7 +26,12 @@ class Backbone(nn.Module, ABC):
 
     def __init__(self, fine: bool, widths: tuple[int, ...]) -> None:
         super().__init__()
-        self.fine, self.widths, self.cache, self.shapes = fine, widths, Shelf(MOST_CACHED), list[torch.Size]()
+        self.fine, self.widths, self.cache, self.shapes = (
+            fine,
+            widths,
+            ArrayCache(MAX_CACHED),
+            list[torch.Size](),
+        )
         colours = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
         self.register_buffer("colours", colours, persistent=False)
 
@@ -54,9 +59,9 @@ class Backbone(nn.Module, ABC):
 
     def compute(self, pictures: Tensor) -> Tensor:
         mean, spread = self.colours
-        found = self.eval().maps(((pictures / 255 - mean) / spread).movedim(3, 1))
-        self.shapes = [each.shape[1:] for each in found]
-        return torch.cat([each.flatten(1) for each in found], 1)
+        maps = self.eval().maps(((pictures / 255 - mean) / spread).movedim(3, 1))
+        self.shapes = [each.shape[1:] for each in maps]
+        return torch.cat([each.flatten(1) for each in maps], 1)
 
     def cached(self, pictures: Tensor) -> Tensor:
         return torch.from_numpy(

@@ -3,7 +3,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from footfall.models import Config, Settings, Space
+from footfall.models.base import Config, Settings, Space
 
 
 class DeepRNNConfig(Config):
@@ -25,7 +25,6 @@ class ActionConfig(DeepRNNConfig):
     name = "cbm-action"
     task = "action"
     network = "action:ActionRNN"
-    simulation = "motion"
     demo: ClassVar[Settings] = {
         "backbone": "none",
         "width": 16,
@@ -52,7 +51,6 @@ class PolygonConfig(DeepRNNConfig):
     name = "cbm-polygon"
     task = "outline"
     network = "polygon:PolygonRNN"
-    simulation = "shapes"
     demo: ClassVar[Settings] = {
         "backbone": "none",
         "layers": 1,
@@ -81,7 +79,6 @@ class FramesConfig(DeepRNNConfig):
     name = "cbm-frames"
     task = "frames"
     network = "mcnet:MCnet"
-    simulation = "motion"
     demo: ClassVar[Settings] = {"layers": 1, "width": 16, "epochs": 2, "learning_rate": 0.01}
     presets: ClassVar[Mapping[str, Settings]] = {
         "paper": {

@@ -16,8 +16,8 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 from torch.nn.grad import conv2d_weight
 
-from footfall.models._network import Share
 from footfall.models.deep_rnn.config import DeepRNNConfig
+from footfall.models.network import Share
 
 
 def over_time(layer: nn.Module, sequence: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, gelu, interpolate, scaled_dot_product_attention
 
 from footfall.models.deep_rnn.backbone import Backbone
-from footfall.tasks import Tensors
+from footfall.tasks.base import Tensors
 
 WIDTH, HEADS, DEPTH = 384, 6, 12
 PATCH, TRAINED_SIDE = 14, 37  # pixels; patches
@@ -59,13 +59,13 @@ class Dino(Backbone):
         first, places = self.position_embeddings.tensor_split([1], 1)
         places = interpolate(places.mT.unflatten(2, (TRAINED_SIDE, -1)), grid, mode="bicubic")
         patches = self.projection(interpolate(x, [PATCH * side for side in grid], mode="bilinear")) + places
-        x, found = torch.cat([(self.cls_token + first).expand(len(x), -1, -1), patches.flatten(2).mT], 1), []
+        x, maps = torch.cat([(self.cls_token + first).expand(len(x), -1, -1), patches.flatten(2).mT], 1), []
         for number, block in enumerate(self.layer):
             x = block(x)
             if number in SHOWN:
                 whole, parts = self.layernorm(x).tensor_split([1], 1)
-                found.append(parts.unflatten(1, grid))
+                maps.append(parts.unflatten(1, grid))
         if self.fine:
-            return found
-        coarse = adaptive_avg_pool2d(found[-1].movedim(3, 1), COARSE).movedim(1, 3)
+            return maps
+        coarse = adaptive_avg_pool2d(maps[-1].movedim(3, 1), COARSE).movedim(1, 3)
         return [torch.cat([whole[:, None].expand_as(coarse), coarse], 3)]

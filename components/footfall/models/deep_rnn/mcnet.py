@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, pixel_shuffle
 
-from footfall.models._network import Network, Share
 from footfall.models.deep_rnn.config import FramesConfig
 from footfall.models.deep_rnn.context_bridge import Stack, over_time
-from footfall.tasks import Tensors
-from footfall.tasks.frames.quality import ROUNDING
+from footfall.models.network import Network, Share
+from footfall.tasks.base import Tensors
+from footfall.tasks.frames.metrics import ROUNDING
 from footfall.tasks.frames.task import Frames
 
 SHRINK = 8

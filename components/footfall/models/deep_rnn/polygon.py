@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, interpolate
 
-from footfall.models._network import Network, Share
 from footfall.models.deep_rnn.config import PolygonConfig
 from footfall.models.deep_rnn.context_bridge import Stack, over_time
 from footfall.models.deep_rnn.pretrained import pretrained
-from footfall.tasks import Examples, Tensors
-from footfall.tasks.outline.objects import GRID, MOST_VERTICES, POINTS
+from footfall.models.network import Network, Share
+from footfall.tasks.base import Examples, Tensors
+from footfall.tasks.outline.examples import GRID, MAX_VERTICES, POINTS
 from footfall.tasks.outline.task import Outline
 
 END = GRID * GRID
@@ -65,7 +65,7 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
         self.stack, self.vertex = Stack(config), nn.Conv2d(width, 1, 1)
         self.end = nn.Sequential(nn.Linear(2, 16), nn.ReLU(), nn.Linear(16, 1))
 
-    def adapt(self, examples: Examples) -> None:
+    def fit_normalization(self, examples: Examples) -> None:
         if self.scenery.backbone:
             self.scenery.backbone.fetch()
 
@@ -120,11 +120,9 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
         features = self.features(mask)
         # Vertices lie evenly round the outline, from anywhere on it.
         count = (
-            ((outline - outline.roll(1, 1)).abs().sum(1) / self.config.spacing)
-            .round()
-            .clamp(4, MOST_VERTICES)
+            ((outline - outline.roll(1, 1)).abs().sum(1) / self.config.spacing).round().clamp(4, MAX_VERTICES)
         )
-        longest = MOST_VERTICES if "padded" in inputs else int(count.max())
+        longest = MAX_VERTICES if "padded" in inputs else int(count.max())
         number = torch.arange(longest + 1, device=crop.device)[:, None]
         path = outline.T.gather(0, ((number / count + torch.rand_like(count)) * POINTS).long() % POINTS)
         slipped = path[:-1] + SLIP * 2**0.5 * torch.randn_like(path[:-1])
@@ -144,12 +142,12 @@ class PolygonRNN(Network[PolygonConfig, Outline]):
     def predict(self, inputs: Tensors) -> Tensors:
         features = self.features(self.scenery(inputs["crop"], self.cells))
         choice, states = self.first(features.relu()).flatten(1).argmax(1), None
-        vertices = choice.new_full((len(choice), MOST_VERTICES), -1)
+        vertices = choice.new_full((len(choice), MAX_VERTICES), -1)
         proposed = vertices.clone()
         given = inputs.get("given", vertices.clone())
         going = torch.ones_like(choice, dtype=torch.bool)
         everyone = torch.arange(len(choice), device=choice.device)
-        for number in range(MOST_VERTICES):
+        for number in range(MAX_VERTICES):
             going &= (choice != END) | (given[:, number] >= 0)
             choice = choice.clamp(max=END - 1)
             proposed[:, number] = torch.where(going, choice, -1)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from footfall.models.deep_rnn.backbone import Backbone
-from footfall.tasks import Tensors
+from footfall.tasks.base import Tensors
 
 WIDTHS = (64, 128, 256, 512)
 
@@ -38,8 +38,8 @@ class ResNet(Backbone):
         return {name: value for name, value in published.items() if not name.startswith("fc.")}
 
     def maps(self, x: Tensor) -> list[Tensor]:
-        x, found = nn.functional.max_pool2d(self.bn1(self.conv1(x)).relu_(), 3, 2, 1), []
+        x, maps = nn.functional.max_pool2d(self.bn1(self.conv1(x)).relu_(), 3, 2, 1), []
         for number in range(1, 5):
             x = self.get_submodule(f"layer{number}")(x).contiguous(memory_format=torch.channels_last)
-            found.append(x.movedim(1, 3))
-        return found[-len(self.widths) :]
+            maps.append(x.movedim(1, 3))
+        return maps[-len(self.widths) :]

@@ -3,7 +3,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from footfall.models import Around, Config, Settings, Space
+from footfall.models.base import Around, Config, Settings, Space
 
 
 class GraphVRNNConfig(Config):

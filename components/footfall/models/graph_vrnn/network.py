@@ -16,20 +16,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from footfall.models._network import Network, Share
 from footfall.models.graph_vrnn.config import GraphVRNNConfig
 from footfall.models.graph_vrnn.graph_network import GraphNetwork, neighbourhoods
 from footfall.models.graph_vrnn.planner import Planner
 from footfall.models.graph_vrnn.plays import Layout, Plays
-from footfall.tasks import Examples, Tensors
+from footfall.models.network import Network, Share
+from footfall.tasks.base import Examples, Tensors
+from footfall.tasks.forecast.examples import KINDS
 from footfall.tasks.forecast.task import Forecast
-from footfall.tasks.forecast.windows import KINDS
 
 BALL = KINDS.index("ball")
 LOOK_AHEAD = (0, 5, 15)  # steps
 STATE = len(KINDS) + 5 + 2 * len(LOOK_AHEAD)
 CONDITIONED = 0.25  # the share of training plays in which some futures are given
-EDGES_AT_ONCE = 2**16
+EDGES_PER_BATCH = 2**16
 
 
 class Gaussian(NamedTuple):
@@ -48,12 +48,12 @@ class Gaussian(NamedTuple):
             else self.mean
         )
 
-    def surprise(self, value: Tensor) -> Tensor:
+    def nll(self, value: Tensor) -> Tensor:
         return (
             ((value - self.mean) / self.deviation).square() / 2 + (math.sqrt(math.tau) * self.deviation).log()
         ).sum(-1)
 
-    def divergence(self, other: "Gaussian") -> Tensor:
+    def kl(self, other: "Gaussian") -> Tensor:
         ratio, shift = self.deviation / other.deviation, (self.mean - other.mean) / other.deviation
         return ((ratio.square() + shift.square() - 1) / 2 - ratio.log()).sum(-1)
 
@@ -83,7 +83,7 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
         }.items():
             self.register_buffer(name, torch.ones(size))
 
-    def adapt(self, examples: Examples) -> None:
+    def fit_normalization(self, examples: Examples) -> None:
         inputs, targets = examples.batch(np.linspace(0, len(examples) - 1, 256).astype(np.int64))
         path = torch.cat([inputs["past"], targets["future"]], 1)[targets["scored"]]
         kind = inputs["kind"][targets["scored"]]
@@ -164,10 +164,10 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
         # Nothing feeds back from the prior or the decoder, so they take all steps at once.
         hiddens, means, deviations, latents = (torch.stack(part) for part in zip(*history, strict=True))
         decoded = Gaussian.of(self.decoder(torch.cat([hiddens, states, latents], -1), graphs))
-        bound = decoded.surprise(changes) + 2 * agility[..., 0].log()
+        bound = decoded.nll(changes) + 2 * agility[..., 0].log()
         if self.prior:
             prior = Gaussian.of(self.prior(torch.cat([hiddens, states], -1), graphs))
-            bound = bound + Gaussian(means, deviations).divergence(prior)
+            bound = bound + Gaussian(means, deviations).kl(prior)
         return hidden, bound, known
 
     def generate(self, plays: Plays, plan: Tensor, hidden: Tensor, temperature: float) -> Tensor:
@@ -220,8 +220,8 @@ class GraphVRNN(Network[GraphVRNNConfig, Forecast]):
         outputs = {"best": layout.packed(best.movedim(0, 2))}
         if "brief" not in inputs:
             (scenes, agents), samples = layout.shape, []
-            at_once = max(1, EDGES_AT_ONCE // (scenes * agents**2))
-            for copies in map(len, torch.arange(self.task.samples).split(at_once)):
+            batch_size = max(1, EDGES_PER_BATCH // (scenes * agents**2))
+            for copies in map(len, torch.arange(self.task.samples).split(batch_size)):
                 many = Plays(
                     *(
                         torch.cat([part] * copies, axis)

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
-from footfall.tasks import Tensors
-from footfall.tasks.forecast.windows import KINDS
+from footfall.tasks.base import Tensors
+from footfall.tasks.forecast.examples import KINDS
 
 
 class Layout(NamedTuple):

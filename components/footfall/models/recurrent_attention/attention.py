@@ -13,14 +13,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from footfall.models._network import Share
+from footfall.models.network import Share
 from footfall.models.recurrent_attention.config import AttentionConfig
 from footfall.models.recurrent_attention.glimpse_network import GlimpseNetwork
 from footfall.models.recurrent_attention.signal_network import SMOOTHING, SignalNetwork, within
-from footfall.tasks import Examples, Tensors
 from footfall.tasks.activity.task import Activity
+from footfall.tasks.base import Examples, Tensors
 
-MODESTY = 0.3  # label smoothing
+LABEL_SMOOTHING = 0.3  # label smoothing
 AT_RANDOM = 2
 
 
@@ -65,11 +65,11 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         self.baseline = nn.Linear(2 * width + config.glimpses, 1)
         self.classifier = nn.Linear(2 * width, len(task.classes))
 
-    def adapt(self, examples: Examples) -> None:
-        super().adapt(examples)
+    def fit_normalization(self, examples: Examples) -> None:
+        super().fit_normalization(examples)
         inputs = self.some(examples)
         signal, length = self.prepared(inputs)
-        self.glimpse.adapt(self.window(signal, length, length // 2)[0])
+        self.glimpse.fit_normalization(self.window(signal, length, length // 2)[0])
 
     def coarse_features(self, signal: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
         """Features [stretches, places, width], and which places exist.
@@ -144,19 +144,19 @@ class RecurrentAttention(SignalNetwork[AttentionConfig]):
         signal, length = self.prepared(inputs)
         episode, label = self.attend(signal, length), targets["label"]
 
-        def surprise(logits: Tensor, smoothing: float) -> Tensor:
+        def nll(logits: Tensor, smoothing: float) -> Tensor:
             labels = label[:, None].expand(-1, logits.shape[1])
             return cross_entropy(logits.mT, labels, label_smoothing=smoothing, ignore_index=-1)
 
         # The context is kept modest, so that a glimpse of the activity raises p_t and any other dilutes it.
-        loss = surprise(episode.context[:, None], MODESTY)
+        loss = nll(episode.context[:, None], LABEL_SMOOTHING)
         if self.config.policy == "random" or self.glimpses == 1:
-            return loss + surprise(episode.seen, SMOOTHING)
+            return loss + nll(episode.seen, SMOOTHING)
         # Glimpses at random keep the background from coming to mean whichever class the policy fails to find.
         anywhere = (torch.rand(AT_RANDOM, len(length), device=length.device) * length).long()
         windows = torch.cat([self.window(signal, length, centre)[0] for centre in anywhere])
         chance = self.classifier(self.glimpse(windows)).unflatten(0, anywhere.shape).transpose(0, 1)
-        loss = loss + surprise(episode.seen, SMOOTHING / 4) + surprise(chance, 0)
+        loss = loss + nll(episode.seen, SMOOTHING / 4) + nll(chance, 0)
         steps = (episode.context[:, None] + episode.seen) / 2  # the logits of p_t
         reward = rewards(episode.context, steps, label.clamp(min=0), episode.revisit, self.config.reward)
         advantage = reward.flip(1).cumsum(1).flip(1) - episode.baseline

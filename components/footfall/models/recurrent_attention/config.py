@@ -3,14 +3,13 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from footfall.models import Around, Config, Settings, Space
+from footfall.models.base import Around, Config, Settings, Space
 
 
 class SignalConfig(Config):
     task = "activity"
     capturable = True
     space: ClassVar[Space] = {"width": Around(2), "weight_decay": Around(5), "rotation": Around(2)}
-    simulation = "wearable"
     demo: ClassVar[Settings] = {"epochs": 5, "batch_size": 12}
 
     width: PositiveInt = 32

@@ -63,7 +63,7 @@ class GlimpseNetwork(nn.Module):
         self.summary = nn.Sequential(nn.Dropout(0.1), nn.Linear(count, 2 * width), nn.ReLU())
         self.combine = nn.Sequential(nn.Dropout(0.2), nn.Linear(6 * width, 2 * width), nn.ReLU())
 
-    def adapt(self, windows: Tensor) -> None:
+    def fit_normalization(self, windows: Tensor) -> None:
         spread, self.centre[:] = torch.std_mean(statistics(windows), 0, correction=0)
         self.spread[:] = spread + 1e-2
 

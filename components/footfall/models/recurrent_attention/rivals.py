@@ -4,12 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from footfall.models._network import Share
+from footfall.models.network import Share
 from footfall.models.recurrent_attention.config import SignalConfig
 from footfall.models.recurrent_attention.signal_network import SMOOTHING, SignalNetwork, within
-from footfall.tasks import Tensors
-from footfall.tasks.activity.answers import everywhere
+from footfall.tasks.activity.examples import whole_window_outputs
 from footfall.tasks.activity.task import Activity
+from footfall.tasks.base import Tensors
 
 
 class CNN(SignalNetwork[SignalConfig]):
@@ -41,7 +41,7 @@ class CNN(SignalNetwork[SignalConfig]):
         )
 
     def predict(self, inputs: Tensors) -> Tensors:
-        return everywhere(self.logits(inputs), inputs["length"])
+        return whole_window_outputs(self.logits(inputs), inputs["length"])
 
 
 class DeepConvLSTM(CNN):

@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.nn.functional import interpolate, normalize
 
 from footfall.data.kinds.signals.data import vectors
-from footfall.models._network import Network
+from footfall.models.network import Network
 from footfall.models.recurrent_attention.config import SignalConfig
-from footfall.tasks import Examples, Tensors
 from footfall.tasks.activity.task import Activity
+from footfall.tasks.base import Examples, Tensors
 
 C = TypeVar("C", bound=SignalConfig, covariant=True)
 SMOOTHING = 0.1  # of the labels
@@ -31,7 +31,7 @@ class SignalNetwork(Network[C, Activity]):
         count = min(len(examples), max(16, 2**18 // self.task.length))
         return examples.batch(np.linspace(0, len(examples) - 1, count).astype(np.int64))[0]
 
-    def adapt(self, examples: Examples) -> None:
+    def fit_normalization(self, examples: Examples) -> None:
         inputs = self.some(examples)
         deviation, mean = torch.std_mean(
             inputs["signal"][within(inputs["length"], inputs["signal"].shape[1])], 0

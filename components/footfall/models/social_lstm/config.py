@@ -3,7 +3,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from footfall.models import Around, Config, Settings, Space
+from footfall.models.base import Around, Config, Settings, Space
 
 
 class SocialLSTMConfig(Config):
@@ -17,7 +17,6 @@ class SocialLSTMConfig(Config):
         "noise": Around(2),
         "grid": (4, 6, 8),
     }
-    simulation = "crowd"
     demo: ClassVar[Settings] = {"epochs": 5, "batch_size": 16}
     presets: ClassVar[Mapping[str, Settings]] = {
         "paper": {

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from footfall.models._network import Network, Share
+from footfall.models.network import Network, Share
 from footfall.models.social_lstm.augmentation import augmented
 from footfall.models.social_lstm.config import SocialLSTMConfig
 from footfall.models.social_lstm.social_pooling import SocialPooling
-from footfall.tasks import Tensors
+from footfall.tasks.base import Tensors
 from footfall.tasks.forecast.task import Forecast
 
 CHANGE = 0.1  # The usual size of a change of velocity, against a velocity.
@@ -127,10 +127,10 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
                 crowd = self.advance(crowd, velocity, present)
         return torch.stack(positions, 1), torch.stack(spreads, 1)
 
-    def surprise_at(self, crowd: Crowd, path: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+    def nll_at(self, crowd: Crowd, path: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """Each step's mean and negative log-likelihood, given everyone's true positions before it."""
         expected, spread = self.roll_out(crowd, Forced(torch.ones_like(present[:, 0]), path, present))
-        return expected, surprise((path - expected) * crowd.heading.conj()[:, None], spread)
+        return expected, nll((path - expected) * crowd.heading.conj()[:, None], spread)
 
     def alternatives(self, crowd: Crowd, past: Tensor, best: Tensor) -> Tensor:
         """K paths [agents, K, horizon], as departures from the best one."""
@@ -151,13 +151,13 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
 
         crowd = self.observe(past, seen, scene, inputs.get("seats"))
         if config.objective == "likelihood":
-            best, surprises = self.surprise_at(crowd, future, targets["present"])
-            loss = mean(surprises, weight)
+            best, nlls = self.nll_at(crowd, future, targets["present"])
+            loss = mean(nlls, weight)
         else:
             best, spread = self.roll_out(crowd)
             miss = (future - best) * crowd.heading.conj()[:, None]
             step_miss = miss.detach().diff(dim=1, prepend=torch.zeros_like(miss[:, :1]))
-            loss = mean(distance(miss), weight) + 0.01 * mean(surprise(step_miss, spread), weight)
+            loss = mean(distance(miss), weight) + 0.01 * mean(nll(step_miss, spread), weight)
         if config.hypotheses:
             if config.objective == "likelihood":
                 best, _ = self.roll_out(crowd)
@@ -173,7 +173,7 @@ class SocialLSTM(Network[SocialLSTMConfig, Forecast]):
         crowd = self.observe(past, inputs["seen"], inputs["scene"])
         if "proposed" in inputs:
             proposed = torch.view_as_complex(inputs["proposed"])
-            return {"sample_nll": self.surprise_at(crowd, proposed, inputs["proposed_present"])[1].mean(1)}
+            return {"sample_nll": self.nll_at(crowd, proposed, inputs["proposed_present"])[1].mean(1)}
         forced = None
         if "given" in inputs:
             planned = torch.view_as_complex(inputs["planned"])
@@ -214,7 +214,7 @@ def shape_of(spread: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return sigma[..., 0], sigma[..., 1], 0.99 * spread[..., 2].tanh()
 
 
-def surprise(miss: Tensor, spread: Tensor) -> Tensor:
+def nll(miss: Tensor, spread: Tensor) -> Tensor:
     """The negative log-likelihood of a miss under the bivariate Gaussian (equations 3 to 5)."""
     sigma_x, sigma_y, rho = shape_of(spread)
     x, y, free = miss.real / sigma_x, miss.imag / sigma_y, 1 - rho.square()

@@ -72,8 +72,8 @@ class SocialPooling(nn.Module):
         counts = np.bincount(cell, minlength=self.grid**2)
         width = int(counts.max())
         slot = np.arange(len(cell)) + (np.arange(len(counts)) * width - counts.cumsum() + counts)[cell]
-        found = torch.from_numpy(np.stack([own[inside], other[inside], cell, slot])).to(position.device)
-        return Edges(found[0], found[1], found[2], found[3], width)
+        indices = torch.from_numpy(np.stack([own[inside], other[inside], cell, slot])).to(position.device)
+        return Edges(indices[0], indices[1], indices[2], indices[3], width)
 
     def forward(self, edges: Edges | Pairs, messages: Tensor, agents: int) -> Tensor:
         """messages [edges, features] to a [agents, embedding]."""

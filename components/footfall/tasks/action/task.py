@@ -1,27 +1,29 @@
 """The action task."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
 from footfall.data.kinds.clips import contract
 from footfall.data.kinds.clips.data import Clips
-from footfall.tasks import Predict, Scores, Task, Tensors, chunks, count_of
 from footfall.tasks._classes import by_name
-from footfall.tasks._footage import Footage, given
+from footfall.tasks._clips import ClipExamples, input_batches
+from footfall.tasks.base import Predict, Scores, Task, Tensors, chunks, count_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SHARES = (10, 25, 50, 75)  # percent of a clip
-AT_ONCE = 16  # clips
+BATCH_SIZE = 16  # clips
 CHECKS = (contract.NOT_STILLS, contract.NOT_BLANK, contract.NOT_FROZEN)
 
 
-class Labelled(Footage):
+class Labelled(ClipExamples):
     def batch(self, indices: NDArray[np.int64]) -> tuple[Tensors, Tensors]:
         labels = torch.tensor(self.table["class"].to_numpy()[indices])
         return {"frames": self.frames(indices)}, {"label": labels}
@@ -32,6 +34,7 @@ class Action(Task):
     kind = "clips"
     metric = "accuracy"
     higher_is_better = True
+    simulation = "motion"
 
     width: PositiveInt
     height: PositiveInt
@@ -40,11 +43,11 @@ class Action(Task):
     frames: int = Field(12, ge=2)  # taken from each clip
 
     @classmethod
-    def pose(cls, data: Clips, settings: Mapping[str, Any]) -> Self:
+    def from_data(cls, data: Clips, settings: Mapping[str, Any]) -> Self:
         classes = sorted(set(data.rows_of(data.names("train"))["label"]))
         return cls.parse({**settings, **data.about, "classes": classes}, "Task settings")
 
-    def adopt(self, other: Self, predict: Predict) -> Predict | None:
+    def adapt_predictor(self, other: Self, predict: Predict) -> Predict | None:
         same = self.model_dump(exclude={"classes"}) == other.model_dump(exclude={"classes"})
         return by_name(self.classes, other.classes, predict) if same else None
 
@@ -60,7 +63,7 @@ class Action(Task):
 
     def score(self, examples: Labelled, predict: Predict, *, brief: bool = False) -> Scores:
         logits = torch.cat(
-            [predict(examples.batch(indices)[0])["logits"] for indices in chunks(examples, AT_ONCE)]
+            [predict(examples.batch(indices)[0])["logits"] for indices in chunks(examples, BATCH_SIZE)]
         )
         right = np.where(
             logits.isnan().any(2), np.nan, logits.argmax(2).numpy() == examples.table[["class"]].to_numpy()
@@ -74,41 +77,31 @@ class Action(Task):
         logits = torch.tensor(counts.to_numpy(), dtype=torch.float32)
         return "the majority class", lambda inputs: {"logits": logits.expand(*inputs["frames"].shape[:2], -1)}
 
-    def pictures(self, examples: Labelled, predict: Predict) -> dict[str, Figure]:
-        """Six clips, evenly spread and so not chosen by how well they went."""
-        figure = Figure(figsize=(12, 9), layout="constrained")
-        chosen = np.linspace(0, len(examples) - 1, 6).astype(int)
-        inputs = examples.batch(chosen)[0]
-        sure, said = predict(inputs)["logits"].softmax(2).max(2)
-        for clip, row in enumerate(figure.subplots(6, 6)):
-            true = examples.table["label"][chosen[clip]]
-            for axes, step in zip(row, np.linspace(0, self.frames - 1, 6).astype(int), strict=True):
-                axes.imshow(inputs["frames"][clip, step].squeeze(2).numpy(), cmap="gray", vmin=0, vmax=255)
-                name = self.classes[int(said[clip, step])]
-                colour = "#2b8a3e" if name == true else "#c92a2a"
-                axes.set_title(f"{name} {sure[clip, step]:.0%}", fontsize=9, color=colour, parse_math=False)
-                axes.set(xticks=[], yticks=[])
-            row[0].set_ylabel(true, fontsize=9, parse_math=False)
-        return {"clips": figure}
+    def plots(self, examples: Labelled, predict: Predict) -> dict[str, "Figure"]:
+        from footfall.tasks.action import plots
+
+        return {"clips": plots.clips(examples, predict, self.classes)}
+
+    def plot_answer(self, question: pd.DataFrame, answer: pd.DataFrame) -> "Figure":
+        from footfall.tasks.action import plots
+
+        return plots.answer_plot(question, answer)
 
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
         """For each `clip`, its label and probability after each `share` of it. The last row is the answer."""
-        found, share = [], np.arange(1, self.frames + 1) / self.frames
-        for names, frames in given(
-            table, (self.width, self.height, self.channels), self.spread, AT_ONCE, CHECKS
+        parts, share = [], np.arange(1, self.frames + 1) / self.frames
+        for names, frames in input_batches(
+            table, (self.width, self.height, self.channels), self.spread, BATCH_SIZE, CHECKS, self.limits
         ):
             sure, said = predict({"frames": frames})["logits"].flatten(0, 1).softmax(1).max(1)
             rows = pd.DataFrame({"clip": names.repeat(self.frames), "share": np.tile(share, len(names))})
-            found.append(
+            parts.append(
                 rows.assign(label=np.take(self.classes, said.numpy()), probability=sure.double().numpy())
             )
-        return pd.concat(found, ignore_index=True)
+        return pd.concat(parts, ignore_index=True)
 
     def answer_size(self, table: pd.DataFrame, **options: Any) -> int:
         return count_of(table, "clip") * self.frames * 4
 
-    def probe(self, examples: Labelled, index: int) -> pd.DataFrame:
-        return examples.probe(index, [0, -1])
-
-
-TASK = Action
+    def input_example(self, examples: Labelled, index: int) -> pd.DataFrame:
+        return examples.input_example(index, [0, -1])

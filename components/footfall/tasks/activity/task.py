@@ -9,12 +9,12 @@ import torch
 from pydantic import PositiveFloat, PositiveInt
 
 from footfall.data.kinds.signals.data import Signals
-from footfall.errors import UsageError
-from footfall.tasks import Predict, Scores, Task, Tensors
+from footfall.system.errors import UsageError
 from footfall.tasks._classes import by_name
-from footfall.tasks._padding import roomy
-from footfall.tasks.activity import answers
-from footfall.tasks.activity.stretches import Stretches, cut
+from footfall.tasks._padding import padded_size
+from footfall.tasks.activity import inference
+from footfall.tasks.activity.examples import SignalWindows, cut, predict_all, whole_window_outputs
+from footfall.tasks.base import Predict, Scores, Task, Tensors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,6 +27,7 @@ class Activity(Task):
     kind = "signals"
     metric = "accuracy"
     higher_is_better = True
+    simulation = "wearable"
     benchmark_seeds = 3
 
     rate: PositiveFloat
@@ -36,7 +37,7 @@ class Activity(Task):
     length: PositiveInt  # samples in a window, or in a usual recording
 
     @classmethod
-    def pose(cls, data: Signals, settings: Mapping[str, Any]) -> Self:
+    def from_data(cls, data: Signals, settings: Mapping[str, Any]) -> Self:
         if set(settings) - {"length"}:
             raise UsageError(
                 "Of the activity task, only task.length can be set. The rest belongs to the dataset."
@@ -44,14 +45,14 @@ class Activity(Task):
         known = data.labelled[(data.recordings["split"] == "train").to_numpy()[data.labelled["recording"]]]
         usual = (known["end"] - known["start"]).median() if len(known) else 1
         length = round(WINDOW * data.rate) if data.dense else 2 ** round(np.log2(usual))
-        fields = {**data.facts(), "classes": sorted(set(known["label"])), "length": length}
+        fields = {**data.metadata(), "classes": sorted(set(known["label"])), "length": length}
         return cls.parse({**fields, **settings}, "Task settings")
 
-    def adopt(self, other: Self, predict: Predict) -> Predict | None:
+    def adapt_predictor(self, other: Self, predict: Predict) -> Predict | None:
         same = (self.rate, self.channels, self.dense) == (other.rate, other.channels, other.dense)
         return by_name(self.classes, other.classes, predict) if same else None
 
-    def examples(self, data: Signals, groups: Collection[str], *, training: bool = False) -> Stretches:
+    def examples(self, data: Signals, groups: Collection[str], *, training: bool = False) -> SignalWindows:
         table = data.labelled.join(data.recordings[["name", "person"]], on="recording")
         table = table[table["person"].isin(groups)]
         table = table.assign(**{"class": pd.Index(self.classes).get_indexer(table["label"])})
@@ -59,19 +60,19 @@ class Activity(Task):
             drop=True
         )
         if training or self.dense:
-            return Stretches(data.samples, table)
+            return SignalWindows(data.samples, table)
         example = table[["recording", "start"]].reset_index(names="example")
         truth = data.truth.merge(example, on="recording", suffixes=("", "_of_example"))
         truth[["start", "end"]] = truth[["start", "end"]].sub(truth["start_of_example"], axis=0)
-        return Stretches(data.samples, table, truth[["example", "start", "end"]])
+        return SignalWindows(data.samples, table, truth[["example", "start", "end"]])
 
     def padded(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
         size = inputs["signal"].shape[1]
-        rows = torch.arange(self.length if self.dense else roomy(size)).clamp(max=size - 1)
+        rows = torch.arange(self.length if self.dense else padded_size(size)).clamp(max=size - 1)
         return inputs | {"signal": inputs["signal"][:, rows]}, targets
 
-    def score(self, examples: Stretches, predict: Predict, *, brief: bool = False) -> Scores:
-        outputs, rows = answers.all_outputs(examples, predict), examples.table
+    def score(self, examples: SignalWindows, predict: Predict, *, brief: bool = False) -> Scores:
+        outputs, rows = predict_all(examples, predict), examples.table
         chosen = outputs["logits"].argmax(1).numpy()
         right = np.where(outputs["logits"].isnan().any(1), np.nan, chosen == rows["class"])
         table = pd.DataFrame(
@@ -99,29 +100,31 @@ class Activity(Task):
         )
 
         def commonest(inputs: Tensors) -> Tensors:
-            return answers.everywhere(counts.float().expand(len(inputs["length"]), -1), inputs["length"])
+            return whole_window_outputs(counts.float().expand(len(inputs["length"]), -1), inputs["length"])
 
         return "the majority class", commonest
 
-    def pictures(self, examples: Stretches, predict: Predict) -> dict[str, "Figure"]:
-        from footfall.tasks.activity import pictures
+    def plots(self, examples: SignalWindows, predict: Predict) -> dict[str, "Figure"]:
+        from footfall.tasks.activity import plots
 
-        outputs = answers.all_outputs(examples, predict)
+        outputs = predict_all(examples, predict)
         return {
-            "glimpses": pictures.glimpses(examples, outputs, self.classes, self.rate),
-            "confusion": pictures.confusion(examples, outputs, self.classes),
+            "glimpses": plots.glimpses(examples, outputs, self.classes, self.rate),
+            "confusion": plots.confusion(examples, outputs, self.classes),
         }
 
+    def plot_answer(self, question: pd.DataFrame, answer: pd.DataFrame) -> "Figure":
+        from footfall.tasks.activity import plots
+
+        return plots.answer_plot(question, answer)
+
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
-        return answers.intervals(
-            table, predict, self.rate, self.channels, self.classes, self.length, self.dense
+        return inference.intervals(
+            table, predict, self.rate, self.channels, self.classes, self.length, self.dense, self.limits
         )
 
-    def probe(self, examples: Stretches, index: int) -> pd.DataFrame:
+    def input_example(self, examples: SignalWindows, index: int) -> pd.DataFrame:
         signal = examples.batch(np.array([index]))[0]["signal"][0, : 2 * self.length].double()
         return pd.DataFrame(signal.numpy(), columns=self.channels).assign(
             time=np.arange(len(signal)) / self.rate
         )
-
-
-TASK = Activity

@@ -6,7 +6,7 @@ from scipy.spatial import cKDTree
 from torch import Tensor
 
 from footfall.data.counting import spread
-from footfall.tasks import Predict, Tensors
+from footfall.tasks.base import Predict, Tensors
 
 MISS = 1.0  # metres
 COLLISION = 0.2  # metres between two centres
@@ -16,12 +16,12 @@ def errors(inputs: Tensors, targets: Tensors, outputs: Tensors, *, brief: bool) 
     scored = targets["scored"]
     future, scene, best = targets["future"][scored], inputs["scene"][scored], outputs["best"][scored]
     distance = (best - future).norm(dim=-1)
-    found = {"ade": distance.mean(-1)}
+    metrics = {"ade": distance.mean(-1)}
     if brief:
-        return found
+        return metrics
     sampled = (outputs["samples"][scored] - future[:, None]).norm(dim=-1)
     ade, fde = sampled.mean(-1), sampled[..., -1]
-    return found | {
+    return metrics | {
         "fde": distance[:, -1],
         "min_ade": ade.amin(1),
         "min_fde": fde.amin(1),

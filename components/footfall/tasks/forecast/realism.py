@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from footfall.tasks import Tensors
-from footfall.tasks.forecast.windows import KINDS
+from footfall.tasks.base import Tensors
+from footfall.tasks.forecast.examples import KINDS
 
 
 class Realism:

@@ -1,31 +1,32 @@
 """The outline task."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from matplotlib.figure import Figure
 from torch import Tensor
 
 from footfall.data.kinds.outlines.data import Outlines
-from footfall.data.kinds.outlines.geometry import Points, to_crop
-from footfall.tasks import Predict, Scores, Task, Tensors, chunks
-from footfall.tasks.outline import answers
-from footfall.tasks.outline.objects import AT_ONCE, GRID, MOST_VERTICES, Objects, cells_of, points_of
+from footfall.data.kinds.outlines.geometry import to_crop
+from footfall.tasks.base import Predict, Scores, Task, Tensors, chunks
+from footfall.tasks.outline import inference
+from footfall.tasks.outline.examples import (
+    BATCH_SIZE,
+    GRID,
+    MAX_VERTICES,
+    Objects,
+    cells_of,
+    points_of,
+    polygons,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TOLERANCE = 2  # cells that a simulated annotator lets a vertex lie from the outline
 STRIDE = 4
-
-
-def polygons(outputs: Tensors) -> list[Points]:
-    """A model's are on the grid. The baseline's ellipse is not."""
-    return (
-        list(outputs["points"].numpy())
-        if "points" in outputs
-        else [points_of(row) for row in outputs["vertices"]]
-    )
 
 
 def annotator(outline: Tensor) -> Tensors:
@@ -44,11 +45,12 @@ class Outline(Task):
     kind = "outlines"
     metric = "iou"
     higher_is_better = True
+    simulation = "shapes"
     answer_options: ClassVar[Mapping[str, int | float | str | bool]] = {"export": "table"}
     list_columns = ("vertices",)
 
     @classmethod
-    def pose(cls, data: Outlines, settings: Mapping[str, Any]) -> Self:
+    def from_data(cls, data: Outlines, settings: Mapping[str, Any]) -> Self:
         return cls.parse(settings, "Task settings")
 
     def examples(self, data: Outlines, groups: Collection[str], *, training: bool = False) -> Objects:
@@ -59,15 +61,15 @@ class Outline(Task):
 
     def score(self, examples: Objects, predict: Predict, *, brief: bool = False) -> Scores:
         parts = []
-        for indices in chunks(examples, AT_ONCE):
+        for indices in chunks(examples, BATCH_SIZE):
             inputs, targets = examples.batch(indices)
             outputs = predict(inputs)
-            found = {"iou": list(map(examples.iou, indices, polygons(outputs)))}
+            metrics = {"iou": list(map(examples.iou, indices, polygons(outputs)))}
             if not brief and "vertices" in outputs:
                 helped = predict(inputs | annotator(targets["outline"]))
-                found["clicks"] = (helped["vertices"] != helped["proposed"]).sum(1).tolist()
-                found["iou_with_clicks"] = list(map(examples.iou, indices, polygons(helped)))
-            parts.append(pd.DataFrame(found, dtype=float))
+                metrics["clicks"] = (helped["vertices"] != helped["proposed"]).sum(1).tolist()
+                metrics["iou_with_clicks"] = list(map(examples.iou, indices, polygons(helped)))
+            parts.append(pd.DataFrame(metrics, dtype=float))
         rows = examples.table
         size = pd.cut(rows["size"], [0, 32, 96, np.inf], labels=["small", "medium", "large"])
         table = pd.concat(parts, ignore_index=True).assign(
@@ -82,42 +84,22 @@ class Outline(Task):
             "points": ellipse.expand(len(inputs["crop"]), -1, -1)
         }
 
-    def pictures(self, examples: Objects, predict: Predict) -> dict[str, Figure]:
-        """Eighteen objects, evenly spread and so not chosen by how well they went."""
-        figure = Figure(figsize=(12, 6.8), layout="constrained")
-        chosen = np.linspace(0, len(examples) - 1, 18).astype(int)
-        inputs, targets = examples.batch(chosen)
-        shown = zip(
-            figure.subplots(3, 6).flat,
-            chosen,
-            inputs["crop"],
-            targets["outline"],
-            polygons(predict(inputs)),
-            strict=True,
-        )
-        for axes, index, crop, true, found in shown:
-            axes.imshow(crop.numpy(), extent=(0, 1, 1, 0))
-            axes.fill(*true.numpy().T, fill=False, edgecolor="white", linewidth=1)
-            axes.plot(
-                *np.append(found, found[:1], axis=0).T, ".-", color="#ff922b", linewidth=1.5, markersize=4
-            )
-            axes.set_title(
-                f"{examples.table['label'][index]}, IoU {examples.iou(index, found):.2f}",
-                fontsize=9,
-                parse_math=False,
-            )
-            axes.set_axis_off()
-        return {"outlines": figure}
+    def plots(self, examples: Objects, predict: Predict) -> dict[str, "Figure"]:
+        from footfall.tasks.outline import plots
+
+        return {"outlines": plots.outlines(examples, predict)}
+
+    def plot_answer(self, question: pd.DataFrame, answer: pd.DataFrame) -> "Figure":
+        from footfall.tasks.outline import plots
+
+        return plots.answer_plot(question, answer)
 
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
-        return answers.outlines(table, predict, options.get("export", "table"))
+        return inference.outlines(table, predict, options.get("export", "table"), self.limits)
 
     def answer_size(self, table: pd.DataFrame, **options: Any) -> int:
-        return len(table) * 2 * MOST_VERTICES
+        return len(table) * 2 * MAX_VERTICES
 
-    def probe(self, examples: Objects, index: int) -> pd.DataFrame:
+    def input_example(self, examples: Objects, index: int) -> pd.DataFrame:
         crop = examples.store.content(examples.table["first"][index])
         return pd.DataFrame([{"picture": crop, "left": 22, "top": 22, "right": 202, "bottom": 202}])
-
-
-TASK = Outline

@@ -11,10 +11,12 @@ from scipy.spatial import cKDTree
 
 from footfall.data.kinds.tracks.bitmaps import packed, unpacked
 from footfall.data.kinds.tracks.units import project
-from footfall.records import Record
+from footfall.data.polylines import resample_polygon
+from footfall.system.records import Record
 
 CELLS, FINEST = 128, 0.4  # cells along the longer side, of at least this many metres
-MOST_EXITS, EXIT_RADIUS = 12, 1.5  # for derived exits; metres
+MAX_EXITS, EXIT_RADIUS = 12, 1.5  # for derived exits; metres
+BODY = 0.3  # metres round each member of a standing group
 Points = NDArray[np.float64]
 
 
@@ -58,7 +60,7 @@ class Floor(Record):
 
     def outlines(self, count: int = 64) -> Points:
         """[exits, count, 2], metres from the corner."""
-        around = np.array([_along(np.array(polygon), count) for polygon in self.exits.values()])
+        around = np.array([resample_polygon(np.array(polygon), count) for polygon in self.exits.values()])
         return project(around.reshape(-1, 2), np.array(self.to_metres)).reshape(around.shape) - self.corner
 
     def exit_at(self, ends: Points) -> NDArray[np.int64]:
@@ -69,7 +71,7 @@ class Floor(Record):
                 np.where(
                     Outline(polygon).contains_points(at),
                     0,
-                    cKDTree(_along(np.array(polygon), 1024)).query(at)[0],
+                    cKDTree(resample_polygon(np.array(polygon), 1024)).query(at)[0],
                 )
                 for polygon in self.exits.values()
             ]
@@ -77,20 +79,12 @@ class Floor(Record):
         return np.where(distance.min(axis=0) <= self.reach, distance.argmin(axis=0), -1)
 
 
-def _along(polygon: Points, count: int) -> Points:
-    closed = np.append(polygon, polygon[:1], axis=0)
-    length = np.append(0, np.hypot(*np.diff(closed, axis=0).T).cumsum())
-    return np.stack(
-        [np.interp(np.arange(count) / count * length[-1], length, axis) for axis in closed.T], axis=1
-    )
-
-
 def _busiest(ends: Points) -> dict[str, list[list[float]]]:
     """Discs round the places where the most walks begin or end."""
     ends = ends[:: len(ends) // 5000 + 1]
     least, exits = 0.02 * len(ends), dict[str, list[list[float]]]()
     circle = EXIT_RADIUS * np.stack([np.cos(turn := np.arange(16) * np.pi / 8), np.sin(turn)], axis=1)
-    while len(ends) and len(exits) < MOST_EXITS:
+    while len(ends) and len(exits) < MAX_EXITS:
         near = cKDTree(ends).query_ball_point(ends, EXIT_RADIUS, return_length=True)
         if exits and near.max() < least:
             break

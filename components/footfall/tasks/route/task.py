@@ -9,11 +9,11 @@ import torch
 from pydantic import Field, PositiveFloat
 
 from footfall.data.kinds.tracks.data import Tracks
-from footfall.errors import DataError, UsageError
-from footfall.tasks import Film, Predict, Scores, Task, Tensors, count_of
-from footfall.tasks.route import answers
+from footfall.system.errors import DataError, UsageError
+from footfall.tasks.base import Animation, Predict, Scores, Task, Tensors, count_of
+from footfall.tasks.route import inference
+from footfall.tasks.route.examples import POINTS, Walks, crowds_of, predict_walks, spans
 from footfall.tasks.route.floor import Floor
-from footfall.tasks.route.walks import POINTS, Walks, crowds_of, spans
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,13 +35,14 @@ class Route(Task):
     kind = "tracks"
     metric = "route_error"
     higher_is_better = False
+    simulation = "concourse"
     answer_options: ClassVar[Mapping[str, int | float | str | bool]] = {"question": "route"}
 
     step: PositiveFloat
     floor: Floor = Field(repr=False)
 
     @classmethod
-    def pose(cls, data: Tracks, settings: Mapping[str, Any]) -> Self:
+    def from_data(cls, data: Tracks, settings: Mapping[str, Any]) -> Self:
         if settings:
             raise UsageError("The route task has no settings.")
         if (rows := measured_walks(data, data.names("train"))).empty:
@@ -49,7 +50,7 @@ class Route(Task):
         xy, (first, count) = rows[["x", "y"]].to_numpy(), spans(rows)
         return cls(step=data.step, floor=Floor.of(data.scene, xy, xy[np.append(first, first + count - 1)]))
 
-    def adopt(self, other: Self, predict: Predict) -> Predict | None:
+    def adapt_predictor(self, other: Self, predict: Predict) -> Predict | None:
         """Each model keeps its own floor. Only routes are compared, so only positions need moving."""
         shift = torch.tensor(np.subtract(self.floor.corner, other.floor.corner), dtype=torch.float32)
 
@@ -70,12 +71,12 @@ class Route(Task):
     def score(self, examples: Walks, predict: Predict, *, brief: bool = False) -> Scores:
         true, whole = examples.known, dict[str, float]()
         error = (
-            (answers.ask(examples, predict, "start", "goal")["route"] - true["walked"]).norm(dim=2).mean(1)
+            (predict_walks(examples, predict, "start", "goal")["route"] - true["walked"]).norm(dim=2).mean(1)
         )
         far = np.where((true["goal"] - true["start"]).norm(dim=1) > 15, "over 15 m", "up to 15 m")
         if not brief:
             labelled = true["exit"] >= 0
-            for name, scores in answers.ask(examples, predict, "part", "recent", "elapsed").items():
+            for name, scores in predict_walks(examples, predict, "part", "recent", "elapsed").items():
                 right = (
                     scores.argsort(dim=1, descending=True, stable=True)[labelled]
                     == true["exit"][labelled, None]
@@ -84,7 +85,7 @@ class Route(Task):
                     name.replace("exits", f"top{k}"): float(right[:, :k].any(1).float().mean())
                     for k in (1, 3)
                 }
-            if judged := answers.ask(examples, predict, "walked", "seconds"):
+            if judged := predict_walks(examples, predict, "walked", "seconds"):
                 whole["median_over_cost"] = float(judged["over_cost"].median())
         table = pd.DataFrame(
             {"route_error": error.double(), "group": examples.table["group"], "distance": far}
@@ -106,22 +107,26 @@ class Route(Task):
 
         return "the straight line", straight
 
-    def pictures(self, examples: Walks, predict: Predict) -> dict[str, "Figure | Film"]:
-        from footfall.tasks.route import pictures
+    def plots(self, examples: Walks, predict: Predict) -> dict[str, "Figure | Animation"]:
+        from footfall.tasks.route import plots
 
-        return {"routes": pictures.routes(examples, predict), "groups": pictures.groups(examples, predict)}
+        return {"routes": plots.routes(examples, predict), "groups": plots.groups(examples, predict)}
+
+    def plot_answer(self, question: pd.DataFrame, answer: pd.DataFrame) -> "Figure":
+        from footfall.tasks.route import plots
+
+        return plots.answer_plot(question, answer)
 
     def answer(self, table: pd.DataFrame, predict: Predict, **options: Any) -> pd.DataFrame:
-        return answers.answer(table, predict, self.step, self.floor, options.get("question", "route"))
+        return inference.answer(
+            table, predict, self.step, self.floor, options.get("question", "route"), self.limits
+        )
 
     def answer_size(self, table: pd.DataFrame, **options: Any) -> int:
         return count_of(table, "recording", "id") * POINTS * 6
 
-    def probe(self, examples: Walks, index: int) -> pd.DataFrame:
+    def input_example(self, examples: Walks, index: int) -> pd.DataFrame:
         tracks, moment = examples.crowds.tracks, examples.moment[index]
         rows = tracks.table[abs(tracks.moment - moment) <= 8]
         rows = rows[rows["agent"].isin(rows["agent"].unique()[:8])]
         return rows[["time", "x", "y"]].assign(id=rows["agent"].cat.codes).reset_index(drop=True)
-
-
-TASK = Route

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.clips import contract
 from footfall.data.kinds.clips.data import Clips
-from footfall.data.pictures import Store, encode, set_aside
-from footfall.data.source import Source, SourceFile
+from footfall.data.pictures import ImageStore, encode, unreadable_notes
 from footfall.data.video import decoding
-from footfall.errors import DataError, UsageError
+from footfall.system.errors import DataError, UsageError
 
 STEP = 0.12  # seconds between the frames that are kept
 
@@ -53,7 +53,7 @@ def assemble(
     about: dict[str, int],
     step: float,
 ) -> Clips:
-    store, rows, faults, notes = Store(), dict[str, dict[str, object]](), [], []
+    store, rows, faults, notes = ImageStore(), dict[str, dict[str, object]](), [], []
 
     def stored(clip: Wanted, digest: Any) -> Iterator[np.ndarray]:
         for number, picture in pictures(clip.file):
@@ -77,7 +77,7 @@ def assemble(
             notes.append(f"{clip.name} is identical to {twin['name']} and counts once.")
             store.forget_from(first)
             continue
-        told = {field: getattr(clip, field) for field in ("name", "label", "group", "split", "stride")}
-        rows[key] = told | measured | {"first": first, "digest": key}
-    notes += set_aside(faults, len(wanted))
+        labels = {field: getattr(clip, field) for field in ("name", "label", "group", "split", "stride")}
+        rows[key] = labels | measured | {"first": first, "digest": key}
+    notes += unreadable_notes(faults, len(wanted))
     return Clips(pd.DataFrame(rows.values()), store, about, tuple(notes), step)

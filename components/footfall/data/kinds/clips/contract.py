@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from footfall.data.checks import Between, Check, HasRows, Suite
 from footfall.data.kinds.clips.data import Clips
+from footfall.data.validation.checks import Between, Check, HasRows, TableChecks, check
 
 NOT_STILLS = Check(
     "clips have at least two frames",
@@ -38,8 +38,10 @@ def statistics(pictures: Iterable[np.ndarray]) -> dict[str, float]:
     }
 
 
-def suites(clips: Clips) -> Iterator[Suite]:
-    yield Suite(
+@check("clips", name="clips")
+def tables(clips: Clips) -> Iterator[TableChecks]:
+    yield TableChecks(
+        "clips",
         clips.table.assign(splits=clips.table.groupby("group")["split"].transform("nunique")),
         [
             Check("there are clips", "Check the folder.", [HasRows()]),

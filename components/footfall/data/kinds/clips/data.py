@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from footfall.data.counting import spread
-from footfall.data.kinds._pictured import Pictured
+from footfall.data.kinds._pictured import ImageData
 
 
 @dataclass(frozen=True, eq=False)
-class Clips(Pictured):
+class Clips(ImageData):
     """A row a clip, with its number of `frames` and the `stride` between its scored windows.
 
     `about` has the frames' width, height and channels.
@@ -21,7 +21,7 @@ class Clips(Pictured):
 
     step: float | None = None  # seconds between the frames that were kept; not stored
 
-    def implied(self) -> dict[str, Any]:
+    def implied_options(self) -> dict[str, Any]:
         return {"step": self.step}
 
     def question(self) -> pd.DataFrame:

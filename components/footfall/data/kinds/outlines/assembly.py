@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from footfall.config.source import SourceFile
 from footfall.data import splits
 from footfall.data.kinds.outlines import geometry
 from footfall.data.kinds.outlines.data import Outlines
-from footfall.data.pictures import Store, encode, set_aside
-from footfall.data.source import SourceFile
-from footfall.errors import DataError
+from footfall.data.pictures import ImageStore, encode, unreadable_notes
+from footfall.system.errors import DataError
 
-MOST_POINTS = 128
+MAX_POINTS = 128
 
 
 class Scene(NamedTuple):
@@ -29,11 +29,11 @@ def split_of(name: str, published: str | None) -> str:
     """The publisher's validation images are our holdout, so a tenth of its training images validate."""
     if not published:
         return splits.split_of_name(name)
-    return "test" if published == "val" else "validation" if splits.lot_of(name) % 10 == 0 else "train"
+    return "test" if published == "val" else "validation" if splits.hash_bucket(name) % 10 == 0 else "train"
 
 
 def assemble(scenes: Sequence[Scene], notes: Sequence[str] = ()) -> Outlines:
-    store, rows, faults, seen, hidden, copies = Store(), [], [], set(), 0, 0
+    store, rows, faults, seen, hidden, copies = ImageStore(), [], [], set(), 0, 0
     images: list[Path] = []
     for scene in scenes:
         try:
@@ -64,20 +64,24 @@ def assemble(scenes: Sequence[Scene], notes: Sequence[str] = ()) -> Outlines:
                     **{"name": name, "label": label, "group": name, "split": split_of(name, scene.published)},
                     **dict(zip(("left", "top", "right", "bottom"), box, strict=True)),
                     **{"size": mask.sum() ** 0.5, "fill": mask.mean(), "brightness": crop.mean()},
-                    "outline": outline[:: len(outline) // MOST_POINTS + 1].astype(np.float32).ravel(),
+                    "outline": outline[:: len(outline) // MAX_POINTS + 1].astype(np.float32).ravel(),
                     "first": min(map(store.add, pictures)),
                     "digest": hashlib.sha256(b"".join(pictures)).hexdigest()[:16],
                 }
             )
-    told = [*notes, *set_aside(faults, len(scenes))]
+    remarks = [*notes, *unreadable_notes(faults, len(scenes))]
     if hidden:
-        told.append(
+        remarks.append(
             f"{hidden} objects cover no pixel, being hidden or outside their image, and were left out."
         )
     if copies:
-        told.append(f"{copies} images are identical to earlier ones and count once.")
+        remarks.append(f"{copies} images are identical to earlier ones and count once.")
     if not rows:
         raise DataError("No image has an outlined object. Add the images and their annotations together.")
     return Outlines(
-        pd.DataFrame(rows), store, {"crop": geometry.CROP, "padding": geometry.PADDING}, tuple(told), images
+        pd.DataFrame(rows),
+        store,
+        {"crop": geometry.CROP, "padding": geometry.PADDING},
+        tuple(remarks),
+        images,
     )

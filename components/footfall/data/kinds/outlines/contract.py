@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from footfall.data.checks import Between, Check, HasRows, Suite
 from footfall.data.kinds.outlines.data import Outlines
+from footfall.data.validation.checks import Between, Check, HasRows, TableChecks, check
 
 IN_PIXELS = Check(
-    "most objects are over 3 pixels across",
+    "most objects are several pixels across",
     "The coordinates look normalised to 0..1. Export pixels.",
     [Between("size", 3, mostly=0.5)],
 )
@@ -17,14 +17,16 @@ NOT_BLANK = Check(
 )
 
 
-def suites(outlines: Outlines) -> Iterator[Suite]:
-    yield Suite(
+@check("outlines", name="outlines")
+def tables(outlines: Outlines) -> Iterator[TableChecks]:
+    yield TableChecks(
+        "objects",
         outlines.table,
         [
             Check("there are objects", "Check the annotations.", [HasRows()]),
             IN_PIXELS,
             Check(
-                "most objects fill a tenth of their box",
+                "most objects fill a fair share of their box",
                 "The polygons' x and y look out of order.",
                 [Between("fill", 0.1, 1, mostly=0.7)],
             ),

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from footfall.data.kinds._pictured import Pictured
+from footfall.data.kinds._pictured import ImageData
 
 
 @dataclass(frozen=True, eq=False)
-class Outlines(Pictured):
+class Outlines(ImageData):
     """A row an object; its group is its image. Its pictures are a padded crop, and its mask at full size.
 
     left, top, right and bottom are its tight box, in whole pixels. The mask covers just that box.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from footfall.data import splits
 from footfall.data.kinds.signals.data import Signals
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 
 class Recording(NamedTuple):
@@ -22,8 +22,8 @@ class Recording(NamedTuple):
     missing: float = 0.0
 
 
-def assemble(
-    found: Iterable[Recording],
+def assemble_signals(
+    given: Iterable[Recording],
     rate: float,
     channels: Sequence[str],
     *,
@@ -33,7 +33,7 @@ def assemble(
 ) -> Signals:
     kept: dict[bytes, Recording] = {}
     copies = []
-    for recording in found:
+    for recording in given:
         if not len(recording.samples):
             raise DataError(f"{recording.name} has no rows. Remove it, or export it again.")
         # Rounding, and adding zero to -0.0, gives one hash to the same signal in any unit.
@@ -67,7 +67,7 @@ def assemble(
         return pd.DataFrame(rows, columns=[*whole, *extra]).astype(whole | dict.fromkeys(extra, str))
 
     everything = np.concatenate([recording.samples for recording in recordings])
-    told = (*notes, *copies[:10], *([f"So do {len(copies) - 10} more."] if len(copies) > 10 else []))
+    remarks = (*notes, *copies[:10], *([f"So do {len(copies) - 10} more."] if len(copies) > 10 else []))
     return Signals(
         everything,
         table,
@@ -76,5 +76,5 @@ def assemble(
         rate,
         list(channels),
         dense,
-        told,
+        remarks,
     )

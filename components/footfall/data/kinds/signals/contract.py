@@ -5,22 +5,22 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from footfall.data.checks import Between, Check, HasRows, Suite
-from footfall.data.kinds.signals.data import MOST_G, Signals, vectors
+from footfall.data.kinds.signals.data import MAX_G, Signals, vectors
+from footfall.data.validation.checks import Between, Check, HasRows, TableChecks, check
 
 SLOWEST, FASTEST = 5, 5000  # samples a second
 
 
 RATE = Check(
-    f"each recording has {SLOWEST} to {FASTEST} samples a second, and at least half of the dataset's rate",
+    "each recording has a sensor's rate, and enough of the dataset's",
     "Time looks like milliseconds or frames: name its column `time (ms)`, or give --fps. "
     "If the sensor is slow, give a longer --step.",
-    [Between("rate", SLOWEST, FASTEST), Between("enough", 0.5)],
+    [Between("rate", SLOWEST, FASTEST), Between("rate_ratio", 0.5)],
 )
 IN_G = Check(
     "accelerations are finite, and in g",
     "They look like m/s². Give --unit m/s2.",
-    [Between("mean_g", 0, MOST_G)],
+    [Between("mean_g", 0, MAX_G)],
 )
 CHANNELS = [
     Check("every channel varies, and is finite", "The sensor was off or stuck.", [Between("range", 1e-9)]),
@@ -59,12 +59,15 @@ def channel_statistics(
     )
 
 
-def suites(signals: Signals) -> Iterator[Suite]:
+@check("signals", name="signals")
+def tables(signals: Signals) -> Iterator[TableChecks]:
     recordings, samples, starts = signals.recordings, signals.samples, signals.recordings["start"].to_numpy()
-    yield Suite(
+    yield TableChecks("samples", pd.DataFrame(samples, columns=signals.channels, copy=False), [])
+    yield TableChecks(
+        "sessions",
         recordings.assign(
             rate=recordings["native_rate"].astype(float),
-            enough=recordings["native_rate"] / signals.rate,
+            rate_ratio=recordings["native_rate"] / signals.rate,
             mean_g=mean_g(samples, starts, signals.channels),
             labels=np.bincount(signals.labelled["recording"], minlength=len(starts)),
         ),
@@ -72,7 +75,7 @@ def suites(signals: Signals) -> Iterator[Suite]:
             Check("there are recordings", "Check the export.", [HasRows()]),
             RATE,
             Check(
-                "at most 5% of a recording is gaps",
+                "little of a recording is gaps",
                 "Make two recordings of it.",
                 [Between("missing", 0, 0.05)],
             ),
@@ -82,11 +85,12 @@ def suites(signals: Signals) -> Iterator[Suite]:
         ("name", "person", "rate", "missing", "mean_g"),
     )
     channels = channel_statistics(samples, starts, recordings["name"].to_numpy(), signals.channels)
-    yield Suite(channels, CHANNELS, list(channels))
+    yield TableChecks("channels", channels, CHANNELS, list(channels))
 
     labels = signals.labelled[["label"]].drop_duplicates()
     labels["spellings"] = labels.groupby(labels["label"].str.casefold())["label"].transform("size")
-    yield Suite(
+    yield TableChecks(
+        "labels",
         labels,
         [
             Check("there are at least two labels", "Add recordings of another activity.", [HasRows(2)]),

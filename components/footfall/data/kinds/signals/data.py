@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from footfall.data.counting import spread
 from footfall.data.kinds import Data
 
-MOST_G = 4.0  # of a recording's mean acceleration; standing still is 1 and running about 1.5
+MAX_G = 4.0  # of a recording's mean acceleration; standing still is 1 and running about 1.5
 TABLES = ("recordings", "labelled", "truth")
 
 
@@ -69,7 +69,7 @@ class Signals(Data):
             }
         )
 
-    def implied(self) -> dict[str, Any]:
+    def implied_options(self) -> dict[str, Any]:
         return {"step": 1 / self.rate}
 
     def question(self) -> pd.DataFrame:
@@ -79,7 +79,16 @@ class Signals(Data):
             time=self.recordings["time"].to_numpy()[row] + sample / self.rate,
         )
 
-    def facts(self) -> dict[str, Any]:
+    def to_frame(self) -> pd.DataFrame:
+        sizes = (self.recordings["end"] - self.recordings["start"]).to_numpy()
+        labels, codes = pd.Categorical(self.labelled["label"]), np.full(len(self.samples), -1)
+        for start, end, code in zip(self.labelled["start"], self.labelled["end"], labels.codes, strict=True):
+            codes[start:end] = code
+        about = {name: pd.Categorical(self.recordings[name]).repeat(sizes) for name in ("person", "split")}
+        table = self.question().assign(**about, label=pd.Categorical.from_codes(codes, labels.categories))
+        return table[["recording", "person", "time", *self.channels, "label", "split"]]
+
+    def metadata(self) -> dict[str, Any]:
         return {"rate": self.rate, "channels": self.channels, "dense": self.dense}
 
     def features(self, groups: Collection[str]) -> dict[str, NDArray[np.float64]]:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 GAP = 0.25  # seconds without a sample
 EMPTIEST = 10  # A recording may last this many times what its samples cover; more is a wrong timestamp.
-MOST_ADDED = 100_000  # samples that resampling may add, beyond doubling them
+MAX_ADDED = 100_000  # samples that resampling may add, beyond doubling them
 
 
 class Resampled(NamedTuple):
@@ -60,7 +60,7 @@ def resample(name: str, time: np.ndarray, values: np.ndarray, rate: float) -> Re
         raise DataError(
             f"{name} stops for {time[row + 1] - time[row]:.0f} s after {time[row]:.1f} s. Make two recordings of it."
         )
-    if time[-1] * rate > 2 * len(time) + MOST_ADDED:
+    if time[-1] * rate > 2 * len(time) + MAX_ADDED:
         raise DataError(
             f"{name} has {native:.3g} samples a second, which is far too few for {rate:g}. Check the unit of time."
         )

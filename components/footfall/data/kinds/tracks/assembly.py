@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from footfall.config.source import Source
 from footfall.data import splits
 from footfall.data.kinds.tracks.data import Tracks, digests
 from footfall.data.kinds.tracks.resampling import gaps, native_steps, recording_starts, resample
 from footfall.data.kinds.tracks.units import metres_from, project
-from footfall.data.source import Source
-from footfall.data.terms import Terms
-from footfall.errors import DataError
+from footfall.data.source_units import SourceUnits
+from footfall.system.errors import DataError
 
 WALKING_STEP = 0.4  # seconds; the literature's step for pedestrians
 FIRST = ("recording", "agent", "time", "x", "y", "filled")
 
 
-def assemble(
+def assemble_tracks(
     recordings: Mapping[str, pd.DataFrame] | pd.DataFrame,
     source: Source,
     *,
@@ -28,7 +28,7 @@ def assemble(
     uneven: bool = False,
     scene: dict[str, Any] | None = None,
     split_of: Callable[[str], str] = splits.split_of_name,
-    terms: Mapping[str, Terms] = {},
+    units: Mapping[str, SourceUnits] = {},
 ) -> Tracks:
     """Join recordings with the columns agent, time (seconds), x and y (in `unit`), and any others.
 
@@ -36,7 +36,7 @@ def assemble(
     Recordings of one `game` share a split.
     `unit` and `step` are the format's defaults; tracks are never made finer than they came.
     `uneven` says that the format allows any timestamps, so that they are resampled and not reported.
-    `terms` say how the reader has converted each recording already.
+    `units` say how the reader has converted each recording already.
     """
     joined = recordings if isinstance(recordings, pd.DataFrame) else _joined(recordings)
     table = _named_by_text(joined.assign(filled=joined.get("filled", False)))
@@ -44,10 +44,10 @@ def assemble(
     table = in_order(table[[*FIRST, *sorted(set(table) - set(FIRST))]])
     if not np.array_equal(matrix := metres_from(source, unit), np.eye(3)):
         table[["x", "y"]] = project(table[["x", "y"]].to_numpy(np.float64), matrix)
-    if source.asking:  # A model resamples back from the last moment, so that none is lost.
-        own = {name: terms.get(name, Terms()) for name in table["recording"].cat.categories}
+    if source.for_inference:  # A model resamples back from the last moment, so that none is lost.
+        own = {name: units.get(name, SourceUnits()) for name in table["recording"].cat.categories}
         whole = {name: replace(t, to_metres=matrix @ t.to_metres) for name, t in own.items()}
-        return Tracks(table, step, terms=whole)
+        return Tracks(table, step, units=whole)
     native = native_steps(table, gap := gaps(table))
     step = source.step or float(np.nanmax([0 if _snippets(table, native, step) else step, *native]))
     if source.step and native.max() > 1.05 * step:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from footfall.data.checks import Between, Check, HasRows, Suite
 from footfall.data.kinds.tracks import motion
 from footfall.data.kinds.tracks.data import SPRINT, Tracks
 from footfall.data.kinds.tracks.motion import MOVING, ROOM
 from footfall.data.kinds.tracks.resampling import gaps
+from footfall.data.validation.checks import Between, Check, HasRows, TableChecks, check
 
 # The fastest public recording, ETH's, has a median of 2.5 m/s and a top speed of 6.5 m/s.
 USUAL_PACE = 3.5  # m/s, the most for the median of those who move
@@ -20,10 +20,14 @@ FEW = 20  # Fewer moves than this say nothing about a recording's unit.
 ROW = ("recording", "agent", "time", "x", "y")
 
 
-def suites(tracks: Tracks) -> Iterator[Suite]:
+@check("tracks", name="tracks")
+def tables(tracks: Tracks) -> Iterator[TableChecks]:
     table, gap = tracks.table, gaps(tracks.table)
-    yield Suite(
-        table.assign(gap=np.fmin(gap, 1)),
+    with np.errstate(all="ignore"):
+        speed = motion.speeds(table)
+    yield TableChecks(
+        "tracks",
+        table.assign(gap=np.fmin(gap, 1), speed=speed),
         [
             Check("there are rows", "Check the export.", [HasRows()]),
             Check(
@@ -41,14 +45,15 @@ def suites(tracks: Tracks) -> Iterator[Suite]:
     )
 
     same, steps = ~np.isnan(gap), gap / tracks.step
-    speed, off_step = motion.speeds(table), abs(steps - steps.round().clip(1))
+    off_step = abs(steps - steps.round().clip(1))
     moves = table[list(ROW)].assign(gap=gap, speed=speed, off_step=off_step)[same]
-    yield Suite(
+    yield TableChecks(
+        "moves",
         moves,
         [
             Check("agents are followed over time", "Each id has one row. Check the columns.", [HasRows()]),
             Check(
-                f"an agent's rows are whole steps of {tracks.step:g} s apart",
+                "an agent's rows are whole steps apart",
                 "The frame numbers are uneven, or the recordings differ in rate.",
                 [Between("off_step", 0, 0.01)],
             ),
@@ -59,10 +64,12 @@ def suites(tracks: Tracks) -> Iterator[Suite]:
         yield _on_pitch(table, moves, pitch["length"], pitch["width"])
     else:
         checks = [NOT_TOO_FAST, NOT_TOO_SMALL, NOT_TOO_SLOW]
-        yield Suite(_recordings(table, speed), checks, (*ROW, "speed", "median_speed", "extent"))
+        yield TableChecks(
+            "recordings", _recordings(table, speed), checks, (*ROW, "speed", "median_speed", "extent")
+        )
 
 
-def _on_pitch(table: pd.DataFrame, moves: pd.DataFrame, length: float, width: float) -> Suite:
+def _on_pitch(table: pd.DataFrame, moves: pd.DataFrame, length: float, width: float) -> TableChecks:
     """A row a game, since one clip may be a fast break. Off the screen, broadcast tracking lets players glide."""
 
     def share(faults: pd.Series) -> pd.Series:
@@ -71,24 +78,25 @@ def _on_pitch(table: pd.DataFrame, moves: pd.DataFrame, length: float, width: fl
 
     game, ball, speed = table["game"][moves.index], table["role"][moves.index] == "ball", moves["speed"]
     outside = (table["x"].abs() > length / 2 + RUN_OFF) | (table["y"].abs() > width / 2 + RUN_OFF)
-    found = moves.loc[speed.groupby(game, observed=True).idxmax()]
-    found = found.set_axis(game[found.index]).assign(
+    games = moves.loc[speed.groupby(game, observed=True).idxmax()]
+    games = games.set_axis(game[games.index]).assign(
         outside=share(outside),
         players=share(speed[~ball] > SPRINT),
         ball=share(speed[ball] > SHOT),
         extent=table.groupby("game", observed=True)["x"].agg(np.ptp),
     )
     rate = "Check --unit and --fps, and that the files belong to one match."
-    return Suite(
-        found,
+    return TableChecks(
+        "games",
+        games,
         [
             Check(
-                f"play is on a pitch of {length:.0f} by {width:.0f} m",
+                "play is on the pitch",
                 rate,
                 [Between("outside", 0, 0.05), Between("extent", ROOM)],
             ),
-            Check(f"players hardly ever pass {SPRINT:g} m/s", rate, [Between("players", 0, 0.05)]),
-            Check(f"the ball hardly ever passes {SHOT:g} m/s", rate, [Between("ball", 0, 0.1)]),
+            Check("players hardly ever outrun a sprinter", rate, [Between("players", 0, 0.05)]),
+            Check("the ball is hardly ever faster than a shot", rate, [Between("ball", 0, 0.1)]),
         ],
         (*ROW, "speed"),
     )
@@ -104,18 +112,18 @@ def _recordings(table: pd.DataFrame, speed: np.ndarray) -> pd.DataFrame:
 
 
 NOT_TOO_FAST = Check(
-    f"speeds are those of people: usually under {USUAL_PACE:g} m/s, and hardly ever over {SPRINT:g}",
+    "speeds are those of walkers, and hardly ever those of a sprinter",
     "The positions look like pixels, or a smaller unit than metres, or the frame rate is too high. "
     "Give --unit, --homography or --fps.",
     [Between("median_speed", 0, USUAL_PACE), Between("too_fast", 0, GLITCHES)],
 )
 NOT_TOO_SMALL = Check(
-    f"each recording spans at least {ROOM:g} m",
+    "each recording spans a room",
     "The positions look normalised to 0..1, or are degrees, or the --unit is too small. Export metres.",
     [Between("room", ROOM)],
 )
 NOT_TOO_SLOW = Check(
-    f"those who walk somewhere reach {MOVING:g} m/s",
+    "those who walk somewhere reach a walking pace",
     "The times look like milliseconds or frames, or the frame rate is too low. "
     "--fps counts frame numbers a second, not rows.",
     [Between("briskest", MOVING)],

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from footfall.data.kinds import Data
+from footfall.data.source_units import SourceUnits
 from footfall.data.splits import BLOCK_SECONDS, CYCLE
-from footfall.data.terms import Terms
 
 SPRINT = 12.0  # m/s; nobody runs faster
 
@@ -54,15 +54,15 @@ class Tracks(Data):
     scene: dict[str, Any] = field(default_factory=dict)  # What a format knows of the place, as JSON values.
     notes: tuple[str, ...] = ()
     settled: Mapping[str, Any] = field(default_factory=dict)
-    terms: Mapping[str, Terms] = field(default_factory=dict)
+    units: Mapping[str, SourceUnits] = field(default_factory=dict)
     homography: tuple[float, ...] | None = None  # of the one camera that saw them all
 
     @cached_property
     def groups(self) -> pd.DataFrame:
         rows = self.table.groupby("group", observed=True)["split"]
-        found = pd.DataFrame({"split": rows.first().astype(str), "rows": rows.size()})
-        found["digest"] = digests(self.table, "group")
-        return found.set_axis(found.index.astype(str))
+        groups = pd.DataFrame({"split": rows.first().astype(str), "rows": rows.size()})
+        groups["digest"] = digests(self.table, "group")
+        return groups.set_axis(groups.index.astype(str))
 
     @cached_property
     def xy(self) -> NDArray[np.float64]:
@@ -85,17 +85,20 @@ class Tracks(Data):
         recording: NDArray[np.int64] = self.table["recording"].cat.codes.to_numpy(np.int64)
         return np.asarray(recording * (since.max() + 1) + since)
 
-    def noting(self, note: str) -> Self:
+    def with_note(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
 
-    def implied(self) -> dict[str, Any]:
+    def implied_options(self) -> dict[str, Any]:
         return {"homography": self.homography} if self.homography else {}
 
     def question(self) -> pd.DataFrame:
         columns = ["recording", "agent", "time", "x", "y", "team", "role"]
         return self.table.filter(columns).rename(columns={"agent": "id"})
 
-    def facts(self) -> dict[str, Any]:
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.rename(columns={"agent": "id"})
+
+    def metadata(self) -> dict[str, Any]:
         return {"step": self.step, "scene": self.scene}
 
     def advice(self) -> str:

@@ -6,13 +6,13 @@ from numpy.typing import NDArray
 
 from footfall.data.counting import spread
 from footfall.data.kinds.tracks.data import continues
-from footfall.errors import DataError
+from footfall.system.errors import DataError
 
 LONGEST_BRIDGE = 1.25  # seconds
 SLOWEST = (
     60.0  # seconds. Rows that are usually further apart than this are not followed from one to the next.
 )
-MOST_ADDED = 1_000_000  # rows that resampling may add, beyond doubling them
+MAX_ADDED = 1_000_000  # rows that resampling may add, beyond doubling them
 ENOUGH = 200_000  # steps, evenly spread, to tell a recording's rate by
 
 
@@ -57,7 +57,7 @@ def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
     count, ends = np.diff(first, append=0), np.flatnonzero(~np.roll(linked, -1))
     last = np.floor((time[ends] + np.minimum(native[recording[ends]], step)) / step - 1e-3)
     count[ends] = last + 1 - first[ends]
-    if count.sum() > 2 * len(table) + MOST_ADDED:
+    if count.sum() > 2 * len(table) + MAX_ADDED:
         raise DataError(
             f"At a step of {step:g} s, these {len(table):,} rows would become {count.sum():,.0f}. "
             "Check the unit of time, or give fewer tracks at once."

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from footfall.config.source import Source
 from footfall.data import splits
-from footfall.data.kinds.tracks.assembly import assemble
+from footfall.data.kinds.tracks.assembly import assemble_tracks
 from footfall.data.kinds.tracks.data import Tracks
-from footfall.data.source import Source
-from footfall.data.terms import Terms
+from footfall.data.source_units import SourceUnits
 
 TEAMS = pd.CategoricalDtype(["none", "home", "away"])
 ROLES = pd.CategoricalDtype(["player", "keeper", "ball"])
@@ -69,16 +69,16 @@ def on_pitch(rows: pd.DataFrame, sport: Sport, source: Source, *, uneven: bool, 
     sign = np.where(turned, -1, 1)
     centred = {axis: (rows[axis] - centre) * sign for axis, centre in zip("xy", sport.centre, strict=True)}
     rows = rows.drop(columns="period").assign(**centred, turned=turned)
-    if source.asking:
+    if source.for_inference:
         shift = np.column_stack([np.eye(3, 2), [*np.negative(sport.centre), 1]])
         signs = pd.Series(sign).groupby(rows["recording"].array, observed=True).first()
-        terms = {name: Terms(fps, to_metres=np.diag([s, s, 1]) @ shift) for name, s in signs.items()}
-        return assemble(rows, source, unit=sport.unit, terms=terms)
+        units = {name: SourceUnits(fps, to_metres=np.diag([s, s, 1]) @ shift) for name, s in signs.items()}
+        return assemble_tracks(rows, source, unit=sport.unit, units=units)
     scene = {
         "pitch": {"sport": sport.name, "length": sport.length, "width": sport.width},
         "forecast": sport.forecast,
     }
-    tracks = assemble(
+    tracks = assemble_tracks(
         rows, source, unit=sport.unit, step=sport.step, uneven=uneven, scene=scene, split_of=sport.split_of
     )
 
@@ -90,7 +90,7 @@ def on_pitch(rows: pd.DataFrame, sport: Sport, source: Source, *, uneven: bool, 
         f"A median of {(moments['size'] - moments['any']).median():.0f} players is in view, and the ball is missing "
         f"{1 - moments['any'].mean():.0%} of the time. {1 - table['live'].mean():.0%} is dead time: kept, never scored."
     )
-    return replace(tracks.noting(note), settled={"split_by": source.split_by})
+    return replace(tracks.with_note(note), settled={"split_by": source.split_by})
 
 
 def _home_attacks_left(rows: pd.DataFrame) -> np.ndarray:

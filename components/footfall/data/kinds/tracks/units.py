@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from footfall.data.source import Source
-from footfall.errors import UsageError
+from footfall.config.source import Source
+from footfall.system.errors import UsageError
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
 

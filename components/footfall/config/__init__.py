@@ -1,0 +1,1 @@
+"""The workspace, params.yaml and the cluster's settings."""

@@ -1,0 +1,15 @@
+# A Footfall workspace. `footfall data add` and `footfall run --nightly` write here, and so can you.
+format: 2
+
+nightly:
+  cron: 0 2 * * *
+  timezone: UTC
+  budget: 4h  # shared by the night's jobs
+  jobs: []
+
+gate:
+  alpha: 0.05  # the chance of ever promoting an equal model on one holdout
+  margin: 0.005  # the share of the champion's score that a gain must exceed
+  min_groups: 5
+
+datasets: {}

@@ -1,0 +1,1 @@
+"""What data must be like, and checking it with Great Expectations."""

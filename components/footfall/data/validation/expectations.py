@@ -1,0 +1,130 @@
+"""Validating a dataset with Great Expectations: its stored suite, and then the checks of any plug-in."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import great_expectations as gx
+import pandas as pd
+from great_expectations.data_context.types.base import ProgressBarsConfig
+
+from footfall.data.kinds import Data
+from footfall.data.validation.checks import Limits, TableChecks, describe_range
+from footfall.data.validation.findings import Finding
+from footfall.data.validation.suites import StoredSuite, to_expectations
+from footfall.plugins import discovery
+from footfall.system.errors import UsageError
+
+EXAMPLES = 3
+MANY = 10_000  # rows
+RANGES = (gx.expectations.ExpectColumnValuesToBeBetween, gx.expectations.ExpectColumnValuesToNotBeNull)
+
+
+def create_project(root: Path) -> None:
+    """So that `gx.get_context()` finds the suites from anywhere in the workspace."""
+    if not (root / "gx/great_expectations.yml").exists():
+        gx.get_context(mode="file", project_root_dir=root)
+
+
+def validate(data: Data, suite_file: Path) -> tuple[list[Finding], Limits]:
+    """It stops after the first built-in table that fails, since later ones take the earlier for granted."""
+    if faults := discovery.external().faults:  # One of them may hold a check.
+        raise UsageError(" ".join(faults))
+    suite, batches = StoredSuite(suite_file), _batch_definition()
+    findings, limits, names = list[Finding](), dict[str, tuple[float, float, float]](), list[str]()
+    for table in discovery.find("check", data.kind).tables(data):
+        names.append(table.name)
+        suite.add_defaults(table)
+        limits |= suite.relaxed(table, default=names[0])
+        findings += _run(batches, table, suite.on(table.name, default=names[0]))
+        if not all(finding.passed for finding in findings):
+            return findings, limits
+    for (kind, _), checker in discovery.external().members.items():
+        for table in checker.tables(data) if kind == "check" and checker.kind == data.kind else ():
+            names.append(table.name)
+            own = [*to_expectations(table.name, table.checks), *suite.on(table.name, default=names[0])]
+            findings += _run(batches, table, own)
+    suite.check_tables(names)
+    return findings, limits
+
+
+def _batch_definition() -> Any:
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    asset = context.data_sources.add_pandas("footfall").add_dataframe_asset("table")
+    return asset.add_batch_definition_whole_dataframe("whole")
+
+
+def _run(batches: Any, table: TableChecks, expectations: Sequence[Any]) -> Iterator[Finding]:
+    """Expectations with one description make one finding."""
+    rows, checks = table.table.reset_index(drop=True), dict[str, list[Any]]()
+    for expectation in expectations:
+        checks.setdefault(expectation.description or _in_words(expectation), []).append(expectation)
+    for statement, own in checks.items():
+        for sample in _samples(rows, own):
+            batch = batches.get_batch({"dataframe": sample})
+            if not (
+                failed := {n: result for n, e in enumerate(own) if not (result := batch.validate(e)).success}
+            ):
+                break
+        described = (
+            [own[number] for number in failed] or [e for e in own if not isinstance(e, RANGES[1])] or own
+        )
+        columns = [
+            *(table.shown or rows),
+            *(getattr(expectation, "column", None) for expectation in described),
+        ]
+        yield Finding(
+            check=statement,
+            passed=not failed,
+            table=table.name,
+            rule="; ".join(map(_in_words, described)),
+            unexpected=sum(result.result.get("unexpected_count", 0) for result in failed.values()),
+            cause=str(described[0].notes or "") if failed else "",
+            examples=tuple(_examples(list(failed.values()), rows.filter(dict.fromkeys(columns)))),
+        )
+
+
+def _samples(table: pd.DataFrame, expectations: Sequence[Any]) -> Iterator[pd.DataFrame]:
+    """Where every row must lie in a range, the extreme rows decide. All are looked at only to show a failure."""
+    if all(isinstance(e, RANGES) and e.mostly == 1 and not e.row_condition for e in expectations):
+        columns = sorted({expectation.column for expectation in expectations})
+        if len(table) > MANY and set(columns) <= set(table.select_dtypes("number")):
+            numbers = (table[column].to_numpy() for column in columns)
+            # NaN counts as both.
+            yield table.iloc[
+                [row for values in numbers for row in (values.argmin(), values.argmax())]
+            ].reset_index()
+    yield table
+
+
+def _in_words(expectation: Any) -> str:
+    if isinstance(expectation, RANGES[0]) and not isinstance(
+        expectation.min_value or expectation.max_value, str
+    ):
+        share = f" in {expectation.mostly:.0%} of rows" if expectation.mostly < 1 else ""
+        return (
+            f"{expectation.column} is {describe_range(expectation.min_value, expectation.max_value)}{share}"
+        )
+    options = ", ".join(f"{key} {value}" for key, value in expectation.configuration.kwargs.items())
+    return f"{expectation.expectation_type.replace('_', ' ')}: {options}"
+
+
+def _examples(results: list[Any], shown: pd.DataFrame) -> Iterator[str]:
+    rows = sorted(
+        {row for result in results for row in result.result.get("partial_unexpected_index_list", ())}
+    )
+    for row in shown.iloc[rows[:EXAMPLES]].to_dict("records"):
+        yield ", ".join(
+            f"{key} {round(value, 3) if isinstance(value, float) else value}" for key, value in row.items()
+        )
+    for result in results:
+        if "observed_value" in result.result:
+            yield f"The value is {result.result['observed_value']}."
+        # A missing column gives its reason only here.
+        errors = (
+            [result.exception_info]
+            if "raised_exception" in result.exception_info
+            else result.exception_info.values()
+        )
+        yield from {error["exception_message"] for error in errors if error["raised_exception"]}

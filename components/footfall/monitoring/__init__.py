@@ -1,0 +1,1 @@
+"""How data and champions change over time."""

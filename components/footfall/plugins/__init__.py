@@ -1,0 +1,1 @@
+"""Finding models, readers, tasks and checks, and the code that they run."""

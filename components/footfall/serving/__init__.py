@@ -1,0 +1,1 @@
+"""A champion's answers, about files and over HTTP."""

@@ -1,0 +1,1 @@
+"""Files, locks, child processes and other plumbing, which knows nothing of workspaces or models."""

@@ -1,0 +1,149 @@
+"""Against the real DVC and Great Expectations."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from footfall.config import params
+from footfall.config.workspace import TEMPLATES, Workspace
+from footfall.data import kinds
+from footfall.data.simulations import crowd
+from footfall.data.store import ingestion, snapshots, versions
+from footfall.data.validation.findings import ValidationFailed
+from footfall.system.errors import DataError
+from support import releases
+from support.commands import footfall
+from support.jobs import QUICK
+
+
+def dvc(workspace, *arguments):
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    return subprocess.run(
+        ["dvc", *arguments], cwd=workspace.root, env=env, check=True, capture_output=True, text=True
+    ).stdout
+
+
+def test_versions_outlive_bad_data_gc_a_lost_cache_and_a_move(workspace, tmp_path):
+    folder = workspace.root / "my $(files) ${here}"
+    folder.mkdir()
+    crowd.save(folder / "monday.txt", rows := crowd.simulate(130, seed=0))
+    first = footfall(workspace, "data", "add", "hall", folder, "--format", "ethucy")
+    assert (first["dataset"], first["kind"], first["rows"], first["groups"]) == (
+        "hall",
+        "tracks",
+        len(rows),
+        6,
+    )
+
+    crowd.save(folder / "tuesday.txt", crowd.simulate(130, seed=1) * [1, 1, 50, 50])
+    with pytest.raises(ValidationFailed, match=r"(?s)pixels.*recording tuesday"):
+        ingestion.update(workspace, "hall")
+    assert versions.current(workspace, "hall").hash == first["hash"]
+
+    crowd.save(folder / "tuesday.txt", crowd.simulate(130, seed=1))
+    dvc(workspace, "repro")  # by hand
+    second = versions.current(workspace, "hall")
+    assert second.groups == 12
+    assert f"{second.address}.dir" in (workspace.root / "dvc.lock").read_text()
+
+    dvc(workspace, "gc", "--workspace", "--force")
+    dvc(workspace, "remote", "add", "--default", "store", str(tmp_path / "store"))
+    dvc(workspace, "push")
+    shutil.rmtree(workspace.root / ".dvc" / "cache")
+    moved = Workspace(workspace.root.rename(tmp_path / "moved"))
+    shutil.rmtree(moved.versions("hall") / first["address"])
+    dvc(moved, "fetch")
+    assert kinds.load(snapshots.snapshot(moved, "hall", first["address"])).hash() == first["hash"]
+    assert [v["hash"] for v in footfall(moved, "data", "list")["datasets"][0]["versions"]] == [
+        first["hash"],
+        second.hash,
+    ]
+
+    shutil.rmtree(moved.versions("hall") / second.address)
+    damaged = snapshots.snapshot(moved, "hall", second.address) / "tracks.parquet"  # a link into the cache
+    damaged.chmod(0o644)
+    damaged.write_bytes(b"rot")
+    with pytest.raises(DataError, match="damaged"):
+        snapshots.snapshot(moved, "hall", second.address)
+    assert ingestion.update(moved, "hall").address == second.address
+    assert kinds.load(snapshots.snapshot(moved, "hall", second.address)).hash() == second.hash
+
+
+def test_a_failed_add_changes_nothing(workspace, tmp_path):
+    (tmp_path / "notes.txt").write_text("0 1 0 0\nnot tracks\n")
+    message = footfall(
+        workspace, "data", "add", "hall", tmp_path / "notes.txt", "--format", "ethucy", status=1
+    )
+    assert message.startswith("notes.txt, line 2")
+    assert params.load(workspace).datasets == {}
+
+
+def test_the_clone_is_a_workspace_like_any_other(workspace):
+    clone = Path(__file__).parents[2]
+    for name in set(TEMPLATES) - {
+        "params.yaml",
+        "dvc.yaml",
+        ".dvc/config",
+    }:  # Those are the user's to change.
+        assert (clone / name).read_text() == (workspace.root / name).read_text()
+    assert Workspace(clone).exists()
+
+
+def git(workspace, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    command = ["git", *identity, *map(str, arguments)]
+    return subprocess.run(command, cwd=workspace.root, check=True, capture_output=True, text=True).stdout
+
+
+def test_in_git_dvc_works_by_hand_and_a_teammate_trains_without_the_raw_files(tmp_path):
+    ours, twin = Workspace(tmp_path / "ours"), Workspace(tmp_path / "twin")
+    for workspace in (ours, twin):
+        (workspace.root / "exports").mkdir(parents=True)
+        git(workspace, "init")
+        footfall(workspace, "init")
+        crowd.save(workspace.root / "exports/monday.txt", crowd.simulate(300, seed=0))
+        first = footfall(workspace, "data", "add", "hall", "exports", "--format", "ethucy")
+    assert (ours.root / "dvc.lock").read_text() == (twin.root / "dvc.lock").read_text()
+    assert "up to date" in dvc(ours, "status")
+    dvc(ours, "remote", "add", "--default", "store", str(tmp_path / "store"))
+    git(ours, "add", "-A")
+    git(ours, "commit", "-m", "Monday")
+    assert not [name for name in git(ours, "ls-files").split() if name.endswith((".parquet", ".txt"))]
+
+    crowd.save(ours.root / "exports/tuesday.txt", crowd.simulate(130, seed=1))
+    dvc(ours, "exp", "run")
+    assert "data/datasets/hall/content" in dvc(ours, "diff")
+    (second,) = footfall(ours, "data", "list")["datasets"]
+    assert second["rows"] > first["rows"]
+    git(ours, "add", "-A")
+    git(ours, "commit", "-m", "Tuesday")
+    dvc(ours, "push")
+
+    git(ours, "clone", ".", (theirs := Workspace(tmp_path / "theirs")).root)
+    dvc(theirs, "pull")
+    outcome = footfall(
+        theirs, "run", "social-lstm", "--dataset", "hall", *(f"--set={pair}" for pair in QUICK)
+    )
+    assert outcome["version"] == 1
+    assert footfall(theirs, "gc")["items"] == []
+    assert git(theirs, "status", "--short") == ""
+
+    (ours.root / "exports/tuesday.txt").unlink()  # DVC has seen this state before, and could replay it.
+    dvc(ours, "repro")
+    assert versions.current(ours, "hall").hash == first["hash"]
+
+
+def test_the_first_releases_pipeline_is_migrated_and_a_teams_own_stage_stays(tmp_path):
+    workspace = releases.unpacked(releases.ARCHIVES[0], tmp_path / "workspace")
+    with (workspace.root / "dvc.yaml").open("a") as stages:
+        stages.write("\n  mine:\n    cmd: echo mine  # our own\n")
+    git(workspace, "init")
+    footfall(workspace, "data", "add", "crowd")
+    text = (workspace.root / "dvc.yaml").read_text()
+    assert ("# our own" in text, "foreach" in text, "Three stages" in text) == (True, False, False)
+    assert "up to date" in dvc(workspace, "status", "ingest-crowd", "validate-crowd")
+    assert "no_scm" not in dvc(workspace, "config", "--list")
