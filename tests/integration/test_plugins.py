@@ -101,7 +101,7 @@ class Distance(Task):
 def without_footfall(name, table):
     script = (
         "import sys; sys.modules['footfall'] = None; import mlflow, pandas; "
-        "print(mlflow.pyfunc.load_model(sys.argv[1]).predict(pandas.read_json(sys.stdin)).to_json())"
+        "print(mlflow.pyfunc.load_model(sys.argv[1]).predict(pandas.read_json(sys.stdin)).to_json(orient='records'))"
     )
     command = [sys.executable, "-P", "-c", script, f"models:/{name}@champion"]
     done = subprocess.run(command, input=table.to_json(), capture_output=True, text=True)

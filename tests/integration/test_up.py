@@ -57,6 +57,9 @@ class Up:
             deployment["name"]: deployment for deployment in prefect(self.workspace, "deployments/filter")
         }
 
+    def offered(self, name, field):
+        return self.deployments()[name]["parameter_openapi_schema"]["properties"][field].get("enum", [])
+
     def trigger(self, name, /, state=None, tags=(), **parameters):
         path = f"deployments/{self.deployments()[name]['id']}/create_flow_run"
         return prefect(
@@ -203,8 +206,8 @@ def test_a_run_from_the_form_shows_its_verdict_and_compares_in_mlflow(up, tmp_pa
         )
         page.get_by_role("link", name="Runs", exact=True).first.click()
         page.get_by_role("link", name="social-lstm on plaza").nth(1).wait_for()
-        for newest in (1, 2):
-            page.get_by_role("checkbox").nth(newest).check()
+        for newest in (0, 1):
+            page.locator(".ag-selection-checkbox input").nth(newest).check()
         page.get_by_role("button", name="Compare").click()
         expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible()
         expect(page.get_by_role("link", name="ade", exact=True).first).to_be_attached()
@@ -221,6 +224,7 @@ def test_the_sweep_and_predict_deployments_run(up):
     assert len(up.registry.runs(["1"], f"tags.`mlflow.parentRunId` = '{newest.run}'")) == 2
 
     (source,) = params.load(up.workspace).source("square").paths
+    eventually(lambda: "square-forecast" in up.offered("predict", "name"))
     asked = up.trigger(
         "predict", name="square-forecast", version=str(newest.version), path=source, out="ahead.csv"
     )
@@ -229,14 +233,11 @@ def test_the_sweep_and_predict_deployments_run(up):
 
 
 def test_a_plug_in_joins_the_form_and_trains_from_it(up):
-    def offered():
-        return up.deployments()["train"]["parameter_openapi_schema"]["properties"]["model"]["enum"]
-
     shutil.copy(Path(__file__).parents[2] / "examples/linear.py", up.workspace.root)
     with params.editing(up.workspace) as document:
         document["plugins"] = ["linear"]
     try:
-        eventually(lambda: "linear" in offered())
+        eventually(lambda: "linear" in up.offered("train", "model"))
         assert up.ended(up.trigger("train", model="linear", dataset="square")) == "Completed"
     finally:
         with params.editing(up.workspace) as document:

@@ -1,4 +1,4 @@
-"""A cluster's work pool, and a worker of it: `python -m footfall_flows.workers POOL QUEUE LIMIT`."""
+"""A cluster's work pool, and a worker of it: `python -m footfall_flows.deployments.workers POOL QUEUE LIMIT`."""
 
 import asyncio
 import sys
