@@ -14,12 +14,13 @@ import pandas as pd
 from _timing import report, training_step
 from footfall.config.params import GateConfig
 from footfall.data import simulations
-from footfall.models.base import all_models, simulation_of
+from footfall.models.base import simulation_of
 from footfall.registry.gate import Contender, Gate
 from footfall.system import environment
 from footfall.training.evaluation import evaluate
 from footfall.training.trainer import Trainer
 from support.inputs import failures, read
+from support.trainers import all_models
 
 environment.prepare()
 Cost = namedtuple("Cost", "seconds megabytes")

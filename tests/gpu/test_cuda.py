@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from footfall.models.base import all_models, find_model
+from footfall.models.base import find_model
 from footfall.registry.stored import StoredModel
 from footfall.training import devices
 from footfall.training.evaluation import evaluate
 from footfall.training.gradients import Gradients
-from support.trainers import fresh
+from support.trainers import all_models, fresh
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")]
 DEVICE = "cuda"

@@ -90,8 +90,8 @@ def test_new_options_never_silently_reread_old_files(workspace, tmp_path):
 def test_a_quiet_night_and_help_need_no_heavy_library():
     script = (
         "import sys, footfall_flows.cli.main, footfall_flows.client, footfall_flows.flows.launch; "
-        "from footfall.pipeline.jobs import Job; from footfall.models.base import all_models; "
-        "[Job(model=model, dataset='d').fingerprint('') for model in all_models()]; "
+        "from footfall.pipeline.jobs import Job; from footfall.plugins import discovery; "
+        "[Job(model=model, dataset='d').fingerprint('') for model in discovery.names('model')]; "
         "print(sorted({'torch', 'mlflow', 'pandas', 'dvc', 'great_expectations'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

@@ -6,10 +6,10 @@ from itertools import islice
 import pandas as pd
 import pytest
 
-from footfall.models.base import all_models, simulation_of
+from footfall.models.base import simulation_of
 from footfall.pipeline.conformance.properties import PROPERTIES, Trained
 from support.inputs import asked, simulation
-from support.trainers import fresh
+from support.trainers import all_models, fresh
 
 pytestmark = pytest.mark.parametrize(
     "name", [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in all_models()]

@@ -8,7 +8,6 @@ from footfall.config import params
 from footfall.config.params import GateConfig
 from footfall.data.simulations import crowd as simulation
 from footfall.data.store import ingestion, versions
-from footfall.models.base import all_models
 from footfall.pipeline import garbage_collection, reproduction, sweeps
 from footfall.pipeline.jobs import Job, JobRequest
 from footfall.registry import history, packaging
@@ -16,6 +15,7 @@ from footfall.registry.runs import Run
 from footfall.system.errors import BrokenModel
 from support.commands import footfall
 from support.jobs import BARELY, QUICK, WELL, run
+from support.trainers import all_models
 
 SEARCHED = [*QUICK, "epochs=4", "batch_size=256", "neighbourhood=6", "grid=6", "noise=0"]
 

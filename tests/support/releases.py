@@ -19,11 +19,12 @@ from footfall.config import params
 from footfall.config.workspace import Workspace
 from footfall.data import simulations
 from footfall.data.store import ingestion, snapshots
-from footfall.models.base import all_models, simulation_of
+from footfall.models.base import simulation_of
 from footfall.registry.client import Registry
 from footfall.system import environment
 from footfall_flows.services import servers
 from footfall_flows.services.environment import for_process
+from support.trainers import all_models
 
 FOLDER = Path(__file__).parents[1] / "releases"
 ARCHIVES = sorted(FOLDER.glob("*.tar.xz"), key=lambda file: [int(part) for part in file.name.split(".")[:3]])

@@ -3,9 +3,14 @@
 from functools import cache
 
 from footfall.models.base import find_model, simulation_of
+from footfall.plugins import discovery
 from footfall.tasks.base import find_task
 from footfall.training.trainer import Trainer
 from support.inputs import simulated
+
+
+def all_models():
+    return {name: find_model(name) for name in discovery.builtin_names("model")}
 
 
 def fresh(name, task=None, **settings):

@@ -96,10 +96,6 @@ def find_model(name: str) -> type[Config]:
     return config
 
 
-def all_models() -> dict[str, type[Config]]:
-    return {name: find_model(name) for name in discovery.names("model")}
-
-
 def simulation_of(model: str) -> str:
     config = find_model(model)
     if not (simulation := config.simulation or find_task(config.task).simulation):

@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,8 @@ class Result:
         # JSON has no NaN.
         plain = json.loads(json.dumps(self.document, default=_plain), parse_constant=lambda _: None)
         if shown := json.dumps(plain, indent=1) if as_json else self.text:
-            print(shown, flush=True)
+            with suppress(BrokenPipeError):  # Its reader, such as `head`, has seen enough.
+                print(shown, flush=True)
 
 
 def _plain(value: Any) -> Any:

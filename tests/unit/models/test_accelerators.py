@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from footfall.models.base import all_models
 from footfall.models.network import build, to_device
 from footfall.training.gradients import Gradients
 from support import rehearsal
-from support.trainers import prepared
+from support.trainers import all_models, prepared
 
 CAPTURABLE = [name for name, config in all_models().items() if config.capturable]
 pytestmark = pytest.mark.parametrize(

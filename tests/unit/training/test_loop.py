@@ -2,13 +2,14 @@ import pandas as pd
 import pytest
 import torch
 
-from footfall.models.base import all_models, find_model
+from footfall.models.base import find_model
 from footfall.system.errors import DataError, FootfallError, UsageError
 from footfall.tasks.base import Scores
 from footfall.training import loop
 from footfall.training.evaluation import evaluate
 from footfall.training.trainer import Trainer
 from support.inputs import simulated, tracks, walk
+from support.trainers import all_models
 
 
 def trial(data=None, **settings):

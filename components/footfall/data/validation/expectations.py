@@ -99,14 +99,15 @@ def _samples(table: pd.DataFrame, expectations: Sequence[Any]) -> Iterator[pd.Da
 
 
 def _in_words(expectation: Any) -> str:
-    if isinstance(expectation, RANGES[0]) and not isinstance(
-        expectation.min_value or expectation.max_value, str
-    ):
+    given = expectation.configuration.kwargs
+    limits = given.get("min_value"), given.get("max_value")
+    numeric = all(isinstance(limit, int | float | None) for limit in limits)
+    if numeric and isinstance(expectation, RANGES[0]):
         share = f" in {expectation.mostly:.0%} of rows" if expectation.mostly < 1 else ""
-        return (
-            f"{expectation.column} is {describe_range(expectation.min_value, expectation.max_value)}{share}"
-        )
-    options = ", ".join(f"{key} {value}" for key, value in expectation.configuration.kwargs.items())
+        return f"{expectation.column} is {describe_range(*limits)}{share}"
+    if numeric and expectation.expectation_type == "expect_table_row_count_to_be_between":
+        return f"the number of rows is {describe_range(*limits)}"
+    options = ", ".join(f"{key} {value}" for key, value in given.items())
     return f"{expectation.expectation_type.replace('_', ' ')}: {options}"
 
 
