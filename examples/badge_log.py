@@ -26,7 +26,7 @@ def read(files, source):
 
 @footfall.check("tracks")
 def enough_people(data):
-    people = data.table.groupby("recording", observed=True)["agent"].nunique().reset_index(name="people")
+    people = data.to_frame().groupby("recording")["id"].nunique().reset_index(name="people")
     check = footfall.Check(
         "each recording has several people",
         "The receiver may have been off.",

@@ -112,7 +112,7 @@ class Client:
             self.init()
         workspace, given = self._open(), datasets.source_options(**options)
         datasets.check_name(name)
-        with datasets.as_files(workspace, name, self._paths(data)) as paths:
+        with datasets.as_files(workspace, name, self._paths(data), replace) as paths:
             return cast(
                 Version,
                 self._session.call(f"{datasets.__name__}:add", workspace, name, paths, given, replace),
@@ -222,8 +222,9 @@ class Client:
 
     def check(self, model: str, dataset: str | None = None, settings: Settings = NO_SETTINGS) -> Conformance:
         """Run the conformance suite on a model, with simulated data unless a dataset is named."""
+        params.load(workspace := self._open())
         function = "footfall.pipeline.conformance.suite:check"
-        return cast(Conformance, self._session.call(function, self._open(), model, dataset, dict(settings)))
+        return cast(Conformance, self._session.call(function, workspace, model, dataset, dict(settings)))
 
     @overload
     def predict(

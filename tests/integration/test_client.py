@@ -85,6 +85,19 @@ def test_a_dataframe_goes_in_and_comes_back_and_a_bad_one_leaves_nothing(workspa
     pd.testing.assert_frame_equal(back, given, atol=1e-5)
 
 
+def test_a_dataframe_that_has_grown_is_not_counted_twice(workspace):
+    client, tracks = (
+        Client(workspace.root),
+        simulated("crowd").to_frame()[["recording", "id", "time", "x", "y"]],
+    )
+    early = tracks["time"] < 150
+    client.add_data("hall", tracks[early], format="tracks")
+    with pytest.raises(DataError, match=f"{early.sum():,} of these rows came in an earlier"):
+        client.add_data("hall", tracks)
+    assert client.add_data("hall", tracks[~early]).rows == len(tracks)
+    assert client.add_data("hall", tracks, format="tracks", replace=True).rows == len(tracks)
+
+
 def test_records_are_what_json_prints_and_a_server_runs_in_the_background(served, dataset):
     name, client = run(dataset, WELL).name, Client(served.root)
     assert client.status().model_dump(mode="json") == footfall(served, "status")

@@ -12,6 +12,7 @@ from footfall import Client, DataError, UsageError
 from footfall.data.simulations import crowd
 from footfall.registry import packaging
 from footfall.registry.client import Registry
+from footfall.system.errors import FootfallError
 from support.commands import footfall
 from support.inputs import walk
 
@@ -154,7 +155,9 @@ def test_a_reader_and_a_check(served, dataset, plugins, tmp_path):
 
     client, rows = Client(served.root), crowd.simulate(130, seed=0)
     plugins("badge_log", files={"badge_log.py": EXAMPLES["badge_log.py"]})
-    with pytest.raises(DataError, match=r"several people \(people is at least 3\)\. The receiver"):
+    with pytest.raises(
+        DataError, match=r"several people \(people is at least 3\)\. The receiver(?s:.*)plug-in badge_log"
+    ):
         client.add_data("badges", log(rows[rows[:, 1] == rows[0, 1]], "alone.jsonl"), format="badge-log")
     assert client.add_data("badges", log(rows, "monday.jsonl"), format="badge-log").rows == len(rows)
     client.remove_data("badges")
@@ -201,3 +204,24 @@ def test_a_faulty_plug_in_gets_a_sentence(workspace, name, source, message):
     workspace.params.write_text(f"{workspace.params.read_text()}plugins: [{name}]\n")
     with pytest.raises(UsageError, match=message):
         Client(workspace.root).check("own")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("best[:, None]", "best", r"samples of the shape \[(\d+), K, 12, 2\] here, and gave \[\1, 12, 2\]"),
+        ('"best": best', '"best": best[:, :1]', "best of the shape"),
+        ('targets["present"]', 'targets["there"]', r"KeyError: 'there' \(linear.py, line 32\)"),
+    ],
+)
+def test_a_slip_in_a_network_is_named(workspace, right, wrong, message):
+    (workspace.root / "linear.py").write_text(EXAMPLES["linear.py"].replace(right, wrong))
+    workspace.params.write_text(f"{workspace.params.read_text()}plugins: [linear]\n")
+    with pytest.raises(FootfallError, match=message):
+        Client(workspace.root).check("linear")
+
+
+def test_a_slip_in_the_list_of_plug_ins_is_named(workspace):
+    workspace.params.write_text(f"{workspace.params.read_text()}plugin: [linear]\n")
+    with pytest.raises(UsageError, match="try plugins"):
+        Client(workspace.root).check("linear")

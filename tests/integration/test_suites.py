@@ -88,6 +88,7 @@ def test_a_missing_column_is_named(suite):
         {"type": "expect_column_values_to_be_between", "kwargs": {"column": "z", "max_value": 0}}
     )
     assert '"z"' in finding.examples[0]
+    assert "has recording, agent, time, x, y" in finding.cause
 
 
 @pytest.mark.parametrize(

@@ -121,6 +121,9 @@ def test_in_git_dvc_works_by_hand_and_a_teammate_trains_without_the_raw_files(tm
     assert second["rows"] > first["rows"]
     git(ours, "add", "-A")
     git(ours, "commit", "-m", "Tuesday")
+    assert dvc(ours, "diff") == ""
+    dvc(ours, "gc", "--workspace", "--force")
+    assert list(ours.root.glob(f".dvc/cache/files/md5/{first['address'][:2]}/{first['address'][2:]}.dir"))
     dvc(ours, "push")
 
     git(ours, "clone", ".", (theirs := Workspace(tmp_path / "theirs")).root)
@@ -130,7 +133,16 @@ def test_in_git_dvc_works_by_hand_and_a_teammate_trains_without_the_raw_files(tm
     )
     assert outcome["version"] == 1
     assert footfall(theirs, "gc")["items"] == []
+    assert subprocess.run(
+        [sys.executable, "-m", "dvc", "repro"], cwd=theirs.root, capture_output=True
+    ).returncode
     assert git(theirs, "status", "--short") == ""
+
+    (theirs.root / "exports").mkdir()
+    crowd.save(theirs.root / "exports/wednesday.txt", crowd.simulate(130, seed=2))
+    assert "exports/monday.txt and 1 more" in footfall(theirs, "data", "add", "hall", status=1)
+    shutil.copytree(ours.root / "exports", theirs.root / "exports", dirs_exist_ok=True)
+    assert footfall(theirs, "data", "add", "hall")["rows"] > second["rows"]
 
     (ours.root / "exports/tuesday.txt").unlink()  # DVC has seen this state before, and could replay it.
     dvc(ours, "repro")

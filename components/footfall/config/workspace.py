@@ -45,7 +45,7 @@ class Workspace:
         workspace = cls.at(folder)
         if not workspace.exists():
             raise UsageError(
-                f"{workspace.root} is not a Footfall workspace. Run `footfall init` there, "
+                f"{workspace.root} is not a Footfall workspace. Run `footfall init` there (in Python, `init()`), "
                 "or name one with --workspace."
             )
         return workspace

@@ -44,7 +44,9 @@ def check_name(name: str) -> None:
 
 
 @contextmanager
-def as_files(workspace: Workspace, name: str, data: "list[Path] | pd.DataFrame") -> Iterator[list[Path]]:
+def as_files(
+    workspace: Workspace, name: str, data: "list[Path] | pd.DataFrame", replace: bool
+) -> Iterator[list[Path]]:
     """A DataFrame becomes a file of the workspace, which stays only if the dataset has come to use it."""
     if isinstance(data, list):
         yield data
@@ -53,6 +55,9 @@ def as_files(workspace: Workspace, name: str, data: "list[Path] | pd.DataFrame")
 
     file = frames.save(data, workspace.root / "data" / "frames" / name)
     try:
+        if not replace and (before := params.load(workspace).datasets.get(name)):
+            earlier = set(map(workspace.path, before.paths)) & set(file.parent.iterdir())
+            frames.require_new_rows(file, earlier - {file})
         yield [file]
     finally:
         source = params.load(workspace).datasets.get(name)
@@ -76,7 +81,7 @@ def add(
             paths = [workspace.downloads(name)]
         source = _source(name, before, [_portable(workspace, path) for path in paths], dict(options), known)
         log.info("Reading and checking %s.", name)
-        return ingestion.update(workspace, name, source)
+        return ingestion.update(workspace, name, source, replace=replace)
 
 
 def list_all(workspace: Workspace) -> list[Dataset]:

@@ -8,7 +8,6 @@ import json
 import os
 import pkgutil
 import sys
-import traceback
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
@@ -19,7 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from footfall.system.errors import UsageError
+from footfall.system.errors import UsageError, describe
 
 ROOT = __name__.partition(".")[0]  # A stored model carries this package under another name,
 CARRIED = "_plugins"  # and its plug-ins in this subpackage.
@@ -50,8 +49,8 @@ def find(kind: str, name: str) -> Any:
     for module in [modules[name]] if name in modules else modules.values() if kind == "model" else []:
         if member := _members(module).get((kind, name)):
             return member
-    faults = "".join(f" {fault}" for fault in external().faults)
-    raise UsageError(f"There is no {kind} {name!r}. Choose from {', '.join(names(kind))}.{faults}")
+    advice = " ".join(external().faults) or f"Choose from {', '.join(names(kind))}."
+    raise UsageError(f"There is no {kind} {name!r}. {advice}")
 
 
 def names(kind: str) -> list[str]:
@@ -117,7 +116,8 @@ def _external(setting: str) -> Plugins:
                 if key[1] in builtin_names(key[0]) or plugins.members.setdefault(key, member) is not member:
                     raise UsageError(f"there is a {key[0]} named {key[1]!r} already")
         except Exception as error:
-            plugins.faults.append(f"The plug-in {module} cannot be used: {_describe(error, folder)}.")
+            cause = str(error).rstrip(".") if isinstance(error, UsageError) else describe(error)
+            plugins.faults.append(f"The plug-in {module} cannot be used: {cause}.")
     return plugins
 
 
@@ -148,15 +148,3 @@ def _members(module: str) -> dict[tuple[str, str], Any]:
         and "name" in getattr(member, "__dict__", ())
         and isinstance(getattr(member, "plugin_kind", None), str)
     }
-
-
-def _describe(error: Exception, folder: str) -> str:
-    if isinstance(error, UsageError):
-        return str(error).rstrip(".")
-    frames = [
-        f
-        for f in traceback.extract_tb(error.__traceback__)
-        if folder and Path(f.filename).is_relative_to(folder)
-    ]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {str(error).rstrip('.')}{place}"

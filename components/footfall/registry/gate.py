@@ -59,8 +59,10 @@ class Gate:
         margin = self.rules.margin
         figures |= {"champion": self._values(champion).mean(), "groups": groups}
         if groups < self.rules.min_groups:
-            reason = f"neither it nor {new} has seen {groups} holdout groups, and {self.rules.min_groups} are needed"
-            return Verdict(False, f"{kept}: not enough evidence; {reason}.", figures)
+            reason = (
+                f"only {groups} of the {self.rules.min_groups} holdout groups needed are new to both models"
+            )
+            return Verdict(False, f"{kept}: not enough evidence; {reason}. Add more data.", figures)
 
         level = self.rules.alpha / (attempt * (attempt + 1))  # These sum to alpha over all attempts.
         reach = stdtrit(freedom, 1 - level) * error

@@ -18,7 +18,7 @@ from threading import Lock
 from typing import Any, Self
 
 from footfall.system import child_process
-from footfall.system.errors import FootfallError, user_errors
+from footfall.system.errors import FootfallError, describe, place_in_users_code, user_errors
 
 Reporter = Callable[..., object]
 INTERRUPTED_SECONDS = 10  # that a child has to tidy up after Ctrl-C
@@ -126,6 +126,8 @@ class _ToParent(logging.Handler):
 
 def _portable(error: Exception) -> Exception:
     """The parent can rebuild our own errors and Python's, without importing anything."""
+    if not isinstance(error, FootfallError) and place_in_users_code(error):
+        return FootfallError(f"A plug-in failed with {describe(error)}.")
     if type(error).__module__.partition(".")[0] in ("footfall", "builtins"):
         with suppress(Exception):
             pickle.loads(pickle.dumps(error))

@@ -1,8 +1,11 @@
 """Failures that a user can put right. Each is shown as a sentence, without a traceback."""
 
 import errno
+import sysconfig
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 FULL_DISK = "The disk is full. Nothing was lost: free some space and try again."
 NO_MEMORY = "There is not enough memory. Try less data at once, or smaller settings."
@@ -59,3 +62,21 @@ def user_errors() -> Iterator[None]:
         if is_out_of_memory(error):
             raise OutOfMemory(NO_MEMORY) from error
         raise
+
+
+def place_in_users_code(error: BaseException) -> str:
+    """The last line that it passed through outside Footfall, Python and the installed libraries, if any."""
+    places = [
+        f"{file.name}, line {line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if (file := Path(frame.f_code.co_filename)).is_file()
+        and not file.is_relative_to(sysconfig.get_path("stdlib"))
+        and not {"site-packages", "dist-packages"} & set(file.parts)
+        and not str(frame.f_globals.get("__package__")).startswith("footfall")
+    ]
+    return places[-1] if places else ""
+
+
+def describe(error: BaseException) -> str:
+    place = place_in_users_code(error)
+    return f"{type(error).__name__}: {str(error).rstrip('.')}{f' ({place})' if place else ''}"

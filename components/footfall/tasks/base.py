@@ -121,6 +121,10 @@ class Task(BoundedRecord, ABC):
     def input_example(self, examples: Any, index: int) -> pd.DataFrame:
         """One example as an input for `answer`. It is stored with the model, and checked whenever that is loaded."""
 
+    def output_shapes(self, inputs: Tensors) -> Mapping[str, tuple[int | str, ...]]:
+        """What `predict` must return for this batch. A size that is a name may be any."""
+        return {}
+
     def plots(self, examples: Any, predict: Predict) -> Mapping[str, Figure | Animation]:
         """Pictures of how a model does on the holdout, for its run."""
         return {}

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
+from footfall.system.errors import UsageError
 from footfall.tasks.base import Examples, Predict, Scores, Task
 
 _generator = threading.RLock()  # A process has one, so its threads take turns.
@@ -22,6 +23,21 @@ def seeded(device: torch.device, *key: int) -> Iterator[None]:
             with torch.cuda.device(device):
                 torch.cuda.manual_seed(seed)
         yield
+
+
+def check_outputs(task: Task, examples: Examples, predict: Predict) -> None:
+    """A wrong shape would fail only after training, or be broadcast into a wrong score."""
+    inputs, _ = examples.batch(np.arange(1))
+    if not (wanted := task.output_shapes(inputs)):
+        return
+    with seeded(torch.device("cpu"), 0):
+        outputs = predict(inputs)
+    for name, shape in wanted.items():
+        actual = list(outputs[name].shape) if name in outputs else []
+        fits = all(isinstance(size, str) or size == own for size, own in zip(shape, actual, strict=False))
+        if not fits or len(actual) != len(shape):
+            sizes, given = ", ".join(map(str, shape)), actual or "none"
+            raise UsageError(f"`predict` must return {name} of the shape [{sizes}] here, and gave {given}.")
 
 
 def evaluate(task: Task, examples: Examples, predict: Predict, *, brief: bool = False) -> Scores:

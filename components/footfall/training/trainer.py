@@ -14,6 +14,7 @@ from footfall.models.network import Network, build
 from footfall.system.errors import DataError, FootfallError, UsageError, is_out_of_memory
 from footfall.tasks.base import Examples, Task, examples_of, find_task
 from footfall.training import devices, distributed, loop
+from footfall.training.evaluation import check_outputs
 from footfall.training.model_size import within_memory
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class Trainer:
         with within_memory(config.name):
             network = build(config, task)
         network.fit_normalization(examples["train"])
+        check_outputs(task, examples["validation"], network.infer)
         return cls(network, **examples, data=data)
 
     def fit(self, **options: Any) -> loop.Fit:

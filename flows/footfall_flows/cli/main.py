@@ -25,31 +25,35 @@ datasets = App(name="data", help="Add, list and remove datasets.")
 datasets.command(data.add)
 datasets.command(data.list_all, name="list")
 datasets.command(data.remove)
-COMMANDS: dict[str, list[Callable[..., Result]]] = {
-    "Data": [data.init, training.demo],
-    "Training": [
-        training.run,
-        training.sweep,
-        training.retrain,
-        training.register,
-        training.benchmark,
-        training.check,
-    ],
-    "Champions": [
-        champions.predict,
-        champions.status,
-        champions.history,
-        champions.rollback,
-        champions.promote,
-        champions.reproduce,
-        champions.gc,
-    ],
-    "Servers": [services.up, services.serve, services.worker, services.login, services.env],
-}
-for title, commands in COMMANDS.items():
+
+
+def _add_group(title: str, *commands: Callable[..., Result]) -> None:
     group = Group.create_ordered(title)
     for command in commands:
         app.command(command, group=group)
+
+
+_add_group("Data", data.init, training.demo)
+_add_group(
+    "Training",
+    training.run,
+    training.sweep,
+    training.retrain,
+    training.register,
+    training.benchmark,
+    training.check,
+)
+_add_group(
+    "Champions",
+    champions.predict,
+    champions.status,
+    champions.history,
+    champions.rollback,
+    champions.promote,
+    champions.reproduce,
+    champions.gc,
+)
+_add_group("Servers", services.up, services.serve, services.worker, services.login, services.env)
 datasets.group = app["init"].group
 app.command(datasets)
 

@@ -1,6 +1,8 @@
 # A Footfall workspace. `footfall data add` and `footfall run --nightly` write here, and so can you.
 format: 2
 
+# plugins: [my_model]  # modules with your own models, formats, tasks and checks
+
 nightly:
   cron: 0 2 * * *
   timezone: UTC

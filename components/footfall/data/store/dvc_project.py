@@ -79,7 +79,11 @@ def _stages(workspace: Workspace, dataset: str, source: Source) -> dict[str, Any
             "cmd": f"{COMMAND} ingest {dataset}",
             "deps": [path.replace("${", "\\${") for path in expanded],
             "params": [f"datasets.{dataset}"],
-            "outs": [f"{outputs}/content", {f"{outputs}/notes.json": {"cache": False}}],
+            # DVC would delete them before a run that may fail, as in a clone that lacks the sources.
+            "outs": [
+                {f"{outputs}/content": {"persist": True}},
+                {f"{outputs}/notes.json": {"cache": False, "persist": True}},
+            ],
             **({"always_changed": True} if paths != source.paths else {}),
         },
         validate: {

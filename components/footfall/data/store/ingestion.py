@@ -54,10 +54,12 @@ class Ingestion(ExitStack):
         self.callback(shutil.rmtree, self.folder, ignore_errors=True)
         return self
 
-    def ingest(self) -> None:
+    def ingest(self, *, replace: bool = False) -> None:
         """Read the sources, unless the current version is theirs already."""
         if self._unchanged:
             return
+        if not replace:
+            inventory.require_all_sources(self.workspace, self.dataset, self.source)
         sources = inventory.digest(self.workspace, self.source)
         shutil.rmtree(self.folder, ignore_errors=True)
         # Great Expectations takes as long to import as a large file does to read, so it does so meanwhile.
@@ -120,10 +122,12 @@ class Ingestion(ExitStack):
                 document["datasets"].get(self.dataset, {}).update(settled)
 
 
-def update(workspace: Workspace, dataset: str, source: Source | None = None) -> Version:
+def update(
+    workspace: Workspace, dataset: str, source: Source | None = None, *, replace: bool = False
+) -> Version:
     """The version of the sources as they are now. A new `source` is kept only if its data is good."""
     with Ingestion(workspace, dataset, source) as ingestion:
-        ingestion.ingest()
+        ingestion.ingest(replace=replace)
         return ingestion.validate()
 
 

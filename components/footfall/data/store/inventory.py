@@ -1,12 +1,15 @@
 """Whether anything has changed since a dataset was last read on this machine."""
 
+import json
 from pathlib import Path
 
 from footfall.config.source import Source
 from footfall.config.workspace import Workspace
 from footfall.data.source_files import files_of
+from footfall.data.store import versions
 from footfall.data.store.versions import Version
 from footfall.plugins import code_fingerprint, discovery
+from footfall.system.errors import DataError
 from footfall.system.files import digest_of, write_text
 from footfall.system.records import short_hash
 
@@ -46,6 +49,30 @@ def is_up_to_date(workspace: Workspace, version: Version, source: Source) -> boo
         paths = source.paths
         return not all(workspace.path(path).exists() and any(files_of(workspace, path)) for path in paths)
     return record.read_bytes() == _state(workspace, version, digest(workspace, source)).encode()
+
+
+def file_names(workspace: Workspace, source: Source) -> list[str]:
+    """Those that are on this machine."""
+    paths = [path for path in source.paths if workspace.path(path).exists()]
+    return [
+        f"{path}/{file.name}" if workspace.path(path).is_dir() else path
+        for path in paths
+        for file in files_of(workspace, path)
+    ]
+
+
+def require_all_sources(workspace: Workspace, dataset: str, source: Source) -> None:
+    """Reading only the files that are here would drop the rest of a version that came from a teammate."""
+    notes = workspace.dataset(dataset) / "notes.json"
+    if not notes.exists() or versions.was_read_here(workspace, dataset):
+        return
+    theirs = json.loads(notes.read_bytes()).get("files", [])
+    if absent := sorted(set(theirs) - set(file_names(workspace, source))):
+        more = f" and {len(absent) - 1:,} more" if len(absent) > 1 else ""
+        raise DataError(
+            f"{dataset} came from another workspace, which read files that are not here: {absent[0]}{more}. "
+            "Copy them here to change the dataset. `data add --replace` goes on without their data."
+        )
 
 
 def _record(workspace: Workspace, dataset: str) -> Path:

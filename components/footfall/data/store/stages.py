@@ -11,7 +11,7 @@ from footfall.config import params
 from footfall.config.source import Source
 from footfall.config.workspace import Workspace
 from footfall.data import kinds, reading
-from footfall.data.store import versions
+from footfall.data.store import inventory, versions
 from footfall.data.validation import page
 from footfall.data.validation.findings import ValidationFailed
 from footfall.plugins import discovery
@@ -30,10 +30,9 @@ def ingest(workspace: Workspace, source: Source, outputs: Path) -> None:
         shutil.rmtree(outputs / "content", ignore_errors=True)
         Path(scratch, "content").rename(outputs / "content")
     settings = {**data.settled, **source.model_dump(mode="json", exclude_defaults=True)}
-    write_text(
-        outputs / "notes.json",
-        json.dumps({"notes": notes, "source": settings, "implied": data.implied_options()}),
-    )
+    document = {"notes": notes, "source": settings, "implied": data.implied_options()}
+    files = inventory.file_names(workspace, source)
+    write_text(outputs / "notes.json", json.dumps(document | {"files": files}, indent=1))
 
 
 def validate(workspace: Workspace, dataset: str, outputs: Path) -> None:
@@ -56,7 +55,8 @@ def main(stage: str, dataset: str) -> None:
     os.environ.update(discovery.variables(workspace.root, settings.plugins))
     with workspace.busy(), locked(workspace.lock(f"dataset-{dataset}")):
         if stage == "ingest":
-            ingest(workspace, settings.source(dataset), outputs)
+            inventory.require_all_sources(workspace, dataset, source := settings.source(dataset))
+            ingest(workspace, source, outputs)
         else:
             validate(workspace, dataset, outputs)
             versions.accept(workspace, dataset)

@@ -128,8 +128,15 @@ def accept(workspace: Workspace, dataset: str) -> Version:
         OSError
     ):  # Where this snapshot exists, or links cannot be made, it is checked out on demand.
         shutil.copytree(content, workspace.versions(dataset) / version.address, copy_function=os.link)
+    write_text(workspace.state / "last-read" / dataset, version.address)
     make_current(workspace, version)
     return version
+
+
+def was_read_here(workspace: Workspace, dataset: str) -> bool:
+    """Whether this machine's own sources gave the current version."""
+    version, file = current(workspace, dataset), workspace.state / "last-read" / dataset
+    return not version or (file.exists() and file.read_text() == version.address)
 
 
 def accepted_here(workspace: Workspace) -> set[tuple[str, str]]:

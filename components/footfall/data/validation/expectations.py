@@ -42,8 +42,9 @@ def validate(data: Data, suite_file: Path) -> tuple[list[Finding], Limits]:
     for (kind, _), checker in discovery.external().members.items():
         for table in checker.tables(data) if kind == "check" and checker.kind == data.kind else ():
             names.append(table.name)
-            own = [*to_expectations(table.name, table.checks), *suite.on(table.name, default=names[0])]
-            findings += _run(batches, table, own)
+            own = _run(batches, table, list(to_expectations(table.name, table.checks)))
+            findings += [finding.model_copy(update={"plugin": checker.__module__}) for finding in own]
+            findings += _run(batches, table, suite.on(table.name, default=names[0]))
     suite.check_tables(names)
     return findings, limits
 
@@ -70,18 +71,18 @@ def _run(batches: Any, table: TableChecks, expectations: Sequence[Any]) -> Itera
         described = (
             [own[number] for number in failed] or [e for e in own if not isinstance(e, RANGES[1])] or own
         )
-        columns = [
-            *(table.shown or rows),
-            *(getattr(expectation, "column", None) for expectation in described),
-        ]
+        named = [expectation.column for expectation in described if hasattr(expectation, "column")]
+        shown = rows.filter(dict.fromkeys([*(table.shown or rows), *named]))
+        absent = any(column not in rows for column in named)
+        cause = f"The table {table.name} has {', '.join(map(str, rows))}." if absent else described[0].notes
         yield Finding(
             check=statement,
             passed=not failed,
             table=table.name,
             rule="; ".join(map(_in_words, described)),
             unexpected=sum(result.result.get("unexpected_count", 0) for result in failed.values()),
-            cause=str(described[0].notes or "") if failed else "",
-            examples=tuple(_examples(list(failed.values()), rows.filter(dict.fromkeys(columns)))),
+            cause=str(cause or "") if failed else "",
+            examples=tuple(_examples(list(failed.values()), shown)),
         )
 
 
@@ -122,7 +123,7 @@ def _examples(results: list[Any], shown: pd.DataFrame) -> Iterator[str]:
     for result in results:
         if "observed_value" in result.result:
             yield f"The value is {result.result['observed_value']}."
-        # A missing column gives its reason only here.
+        # An expectation that could not be run gives its reason only here.
         errors = (
             [result.exception_info]
             if "raised_exception" in result.exception_info

@@ -14,6 +14,7 @@ from footfall.models.base import find_model, simulation_of
 from footfall.pipeline.conformance.properties import PROPERTIES, NotApplicable, Trained
 from footfall.pipeline.jobs import Job
 from footfall.pipeline.results import Conformance
+from footfall.system.errors import describe
 from footfall.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -37,8 +38,8 @@ def check(workspace: Workspace, model: str, dataset: str | None, settings: Mappi
         except NotApplicable as reason:
             skipped[name] = str(reason)
         except Exception as error:
-            prefix = "" if isinstance(error, AssertionError) else f"{type(error).__name__}: "
-            checks[name] = prefix + " ".join(str(error).split())[:400] or "It does not hold."
+            fault = str(error) if isinstance(error, AssertionError) else describe(error)
+            checks[name] = " ".join(fault.split())[:400] or "It does not hold."
     return Conformance(model=model, checks=checks, skipped=skipped)
 
 

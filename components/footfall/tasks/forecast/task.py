@@ -68,6 +68,10 @@ class Forecast(Task):
         examples.start, examples.size = examples.start[::every], examples.size[::every]
         return examples
 
+    def output_shapes(self, inputs: Tensors) -> Mapping[str, tuple[int | str, ...]]:
+        agents = len(inputs["past"])
+        return {"best": (agents, self.horizon, 2), "samples": (agents, "K", self.horizon, 2)}
+
     def padded(self, inputs: Tensors, targets: Tensors) -> tuple[Tensors, Tensors]:
         """Every scene gets as many agents, the added ones never seen. `seats` [scenes, agents] numbers them."""
         sizes = np.bincount(inputs["scene"])
