@@ -47,7 +47,7 @@ def running(workspace, *arguments, until):
 
 def champion(workspace, name):
     """Loaded by MLflow, as a user's program does."""
-    os.environ.update(for_clients(workspace))
+    os.environ.update(for_clients(workspace), MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR="false")
     import mlflow
 
     return mlflow.pyfunc.load_model(f"models:/{name}@champion")

@@ -10,6 +10,7 @@ from _stack import IMPORTS, champion, command, new_workspace, running
 from _timing import race, report
 from footfall.data import simulations
 from footfall.models.base import simulation_of
+from footfall.serving.payloads import MAX_VALUES
 from support.commands import footfall
 from support.inputs import asked
 from support.jobs import prefect
@@ -23,13 +24,13 @@ def deployed(workspace, **given):
         time.sleep(0.2)
 
 
-def tenth(question):
+def every(nth, question):
     key = next(
         column
         for _, column in question.filter(["clip", "name", "recording", "id"]).items()
         if column.nunique() >= 10
     )
-    return question[key.isin(key.unique()[::10])]
+    return question[key.isin(key.unique()[::nth])]
 
 
 def posted(http, address, question):
@@ -50,7 +51,10 @@ def network_alone(stored, question):
 def ask(workspace, name, simulation, imports):
     source = simulations.write(simulation, folder := workspace.root / name, 50)
     question = asked(source.format, folder, **source.model_dump(exclude={"format", "paths"})).table
-    model, few = champion(workspace, name), tenth(question)
+    model = champion(workspace, name)
+    if model._model_impl.task.answer_size(question) > MAX_VALUES:
+        question = every(2, question)
+    few = every(10, question)
     with (
         running(workspace, "serve", name, "--port", 0, until="http") as (_, line),
         httpx.Client(trust_env=False, timeout=120) as http,

@@ -62,18 +62,13 @@ class Ingestion(ExitStack):
             inventory.require_all_sources(self.workspace, self.dataset, self.source)
         sources = inventory.digest(self.workspace, self.source)
         shutil.rmtree(self.folder, ignore_errors=True)
+        env = REUSED_MEMORY | dict(os.environ)
         # Great Expectations takes as long to import as a large file does to read, so it does so meanwhile.
         self.validator = self.enter_context(
-            calls.ChildProcess(preload=["footfall.data.validation.expectations"])
+            calls.ChildProcess(env, ["footfall.data.validation.expectations"])
         )
         with self._naming_deaths():
-            calls.call(
-                f"{STAGES}:ingest",
-                self.workspace,
-                self.source,
-                self.folder,
-                env=REUSED_MEMORY | dict(os.environ),
-            )
+            calls.call(f"{STAGES}:ingest", self.workspace, self.source, self.folder, env=env)
         self.sources = sources
 
     def validate(self) -> Version:

@@ -18,6 +18,7 @@ from footfall.system.errors import UsageError
 EXAMPLES = 3
 MANY = 10_000  # rows
 RANGES = (gx.expectations.ExpectColumnValuesToBeBetween, gx.expectations.ExpectColumnValuesToNotBeNull)
+ROW_COUNT = gx.expectations.ExpectTableRowCountToBeBetween
 
 
 def create_project(root: Path) -> None:
@@ -88,6 +89,8 @@ def _run(batches: Any, table: TableChecks, expectations: Sequence[Any]) -> Itera
 
 def _samples(table: pd.DataFrame, expectations: Sequence[Any]) -> Iterator[pd.DataFrame]:
     """Where every row must lie in a range, the extreme rows decide. All are looked at only to show a failure."""
+    if all(isinstance(e, ROW_COUNT) and e.max_value is None for e in expectations):
+        yield table.head(MANY)  # Great Expectations hashes all that it is given.
     if all(isinstance(e, RANGES) and e.mostly == 1 and not e.row_condition for e in expectations):
         columns = sorted({expectation.column for expectation in expectations})
         if len(table) > MANY and set(columns) <= set(table.select_dtypes("number")):
@@ -106,7 +109,7 @@ def _in_words(expectation: Any) -> str:
     if numeric and isinstance(expectation, RANGES[0]):
         share = f" in {expectation.mostly:.0%} of rows" if expectation.mostly < 1 else ""
         return f"{expectation.column} is {describe_range(*limits)}{share}"
-    if numeric and expectation.expectation_type == "expect_table_row_count_to_be_between":
+    if numeric and isinstance(expectation, ROW_COUNT):
         return f"the number of rows is {describe_range(*limits)}"
     options = ", ".join(f"{key} {value}" for key, value in given.items())
     return f"{expectation.expectation_type.replace('_', ' ')}: {options}"
