@@ -288,11 +288,15 @@ def test_after_sigkill_of_everything_nothing_stays_running_and_missed_nights_bec
 def test_the_scheduler_fires_and_follows_params(up, request):
     text = up.workspace.params.read_text()
     request.addfinalizer(lambda: up.workspace.params.write_text(text))
-    before = len(flow_runs(up.workspace, "COMPLETED"))
+
+    def scheduled():
+        origins = [run["created_by"] or {} for run in flow_runs(up.workspace, "COMPLETED")]
+        return sum(origin.get("type") == "SCHEDULE" for origin in origins)
+
+    before = scheduled()
     with params.editing(up.workspace) as document:
         document["nightly"]["cron"] = "* * * * * */10"
-    eventually(lambda: len(flow_runs(up.workspace, "COMPLETED")) > before)
-    assert flow_runs(up.workspace, "COMPLETED")[-1]["created_by"]["type"] == "SCHEDULE"
+    eventually(lambda: scheduled() > before)
     assert (up.workspace.reports / "latest.md").read_text().startswith("# Morning report")
 
 

@@ -1,4 +1,4 @@
-"""What each release stored. `python tests/support/releases.py` adds this release's to tests/releases.
+"""What each release stored. As a script, with tests on PYTHONPATH, it adds this release's to tests/releases.
 
 Each archive is a whole workspace, with data of every kind and a version of every model, and their answers.
 """
