@@ -21,8 +21,9 @@ def send(registry: Registry, job: Job) -> str:
             path: source for path, source in files.items() if (registry.workspace.root / path).exists()
         },
     }
-    registry.artifacts.write(f"plugins/{short_hash(bundle)}.json", json.dumps(bundle).encode())
-    return short_hash(bundle)
+    name = short_hash(bundle)
+    registry.artifacts.write(f"plugins/{name}.json", json.dumps(bundle).encode())
+    return name
 
 
 def receive(registry: Registry, name: str) -> dict[str, str]:

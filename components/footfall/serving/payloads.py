@@ -53,13 +53,10 @@ def _from_json(body: bytes) -> tuple[pd.DataFrame, dict[str, Any]]:
         ]
         names = {name for each in inner if isinstance(each, dict) for name in each}
         longest = max([len(names), *map(len, inner), 1])
-        _check_shape(
-            *(
-                (longest, len(rows))
-                if isinstance(rows, dict)
-                else (len(rows), max(longest, len(columns or ())))
-            )
-        )
+        if isinstance(rows, dict):
+            _check_shape(longest, len(rows))
+        else:
+            _check_shape(len(rows), max(longest, len(columns or ())))
     return pd.DataFrame(rows, columns=columns), dict(document.get("params") or {})
 
 

@@ -53,12 +53,13 @@ def is_up_to_date(workspace: Workspace, version: Version, source: Source) -> boo
 
 def file_names(workspace: Workspace, source: Source) -> list[str]:
     """Those that are on this machine."""
-    paths = [path for path in source.paths if workspace.path(path).exists()]
-    return [
-        f"{path}/{file.name}" if workspace.path(path).is_dir() else path
-        for path in paths
-        for file in files_of(workspace, path)
-    ]
+    names = []
+    for path in source.paths:
+        if workspace.path(path).is_dir():
+            names += [f"{path}/{file.name}" for file in files_of(workspace, path)]
+        elif workspace.path(path).exists():
+            names.append(path)
+    return names
 
 
 def require_all_sources(workspace: Workspace, dataset: str, source: Source) -> None:
