@@ -5,20 +5,9 @@ import itertools
 import numpy as np
 import pandas as pd
 
+from _exports import write_long
 from _stack import command, new_workspace
 from _timing import race, report
-
-
-def write_tracks(file, rows, rate):
-    """Straight walks of 40 s, in order of time as a tracker writes them."""
-    random, length = np.random.default_rng(0), int(40 * rate)
-    people = rows // length
-    time = (np.sort(random.integers(0, int(people * rate * 0.8), people))[:, None] + np.arange(length)) / rate
-    velocity = 1.3 * np.exp(2j * np.pi * random.random((people, 1)))
-    at = random.uniform(0, 30, (people, 1)) + velocity * np.arange(length) / rate
-    columns = {"time": time, "id": np.arange(people).repeat(length), "x": at.real, "y": at.imag}
-    table = pd.DataFrame({name: values.ravel().round(3) for name, values in columns.items()})
-    table.sort_values("time", kind="stable").to_csv(file, index=False)
 
 
 def write_signals(file, rows, rate):
@@ -42,10 +31,10 @@ with new_workspace() as workspace:
         return lambda: command(workspace, "data", "add", next(names), file, "--format", kind)()
 
     tiny, large = workspace.root / "tiny.csv", workspace.root / "large.csv"
-    write_tracks(tiny, 10_000, 25)
+    write_long(tiny, 10_000, 25)
     for kind, write, rate in (
-        ("tracks", write_tracks, 25),
-        ("tracks", write_tracks, 2.5),
+        ("tracks", write_long, 25),
+        ("tracks", write_long, 2.5),
         ("signals", write_signals, 50),
     ):
         write(large, 10_000_000, rate)

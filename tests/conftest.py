@@ -37,6 +37,13 @@ def workspace(tmp_path):
     return made
 
 
+@pytest.fixture
+def site(workspace, monkeypatch):
+    from support.stores import Site
+
+    return Site(workspace, monkeypatch)
+
+
 @pytest.fixture(scope="session")
 def served(tmp_path_factory):
     """A workspace whose real servers run for the whole session, with this process as their client."""
@@ -74,13 +81,16 @@ def crowd(served):
 def dataset(served, crowd):
     """The name of a new dataset with the crowd's content, so that a test has a champion of its own."""
     from footfall.config import params
+    from footfall.data import source_files
     from footfall.data.store import inventory, versions
 
     name = f"crowd-{uuid.uuid4().hex[:6]}"
     shutil.copytree(served.versions("crowd"), served.versions(name))
+    shutil.copytree(served.dataset("crowd"), served.dataset(name))
     shutil.copy(served.suite("crowd"), served.suite(name))
     versions.make_current(served, version := crowd.model_copy(update={"dataset": name}))
-    inventory.remember(served, version, inventory.digest(served, crowd.source))
+    stamps = inventory.stamps(source_files.listed(served, crowd.source.paths))
+    inventory.remember(served, version, crowd.source, stamps, inventory.signatures(served, "crowd"))
     with params.editing(served) as document:
         document["datasets"][name] = crowd.source.model_dump(exclude_defaults=True)
     yield name

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from footfall.data.kinds.signals.assembly import Recording as Recording
     from footfall.data.kinds.signals.assembly import assemble_signals as assemble_signals
     from footfall.data.kinds.tracks.assembly import assemble_tracks as assemble_tracks
+    from footfall.data.reader import all_files as all_files
     from footfall.data.reader import reader as reader
     from footfall.data.validation.checks import Between as Between
     from footfall.data.validation.checks import Check as Check
@@ -29,7 +30,7 @@ _MODULES = {
     **dict.fromkeys(["Source", "SourceFile"], ".config.source"),
     **dict.fromkeys(["Recording", "assemble_signals"], ".data.kinds.signals.assembly"),
     "assemble_tracks": ".data.kinds.tracks.assembly",
-    "reader": ".data.reader",
+    **dict.fromkeys(["all_files", "reader"], ".data.reader"),
     **dict.fromkeys(["Between", "Check", "TableChecks", "check"], ".data.validation.checks"),
     **dict.fromkeys(["Around", "Config"], ".models.base"),
     "Network": ".models.network",

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import MappingProxyType
@@ -16,13 +17,21 @@ from footfall.config.backends import backend_of
 from footfall.config.jobs import JobConfig
 from footfall.config.links import Links
 from footfall.config.workspace import VARIABLE, Workspace
-from footfall.data.store import dvc_project, ingestion, snapshots, versions
+from footfall.data.store import dvc_project, ingestion, versions
 from footfall.data.store.versions import Version
 from footfall.pipeline import datasets, garbage_collection, nights
 from footfall.pipeline.jobs import ExternalWeights, Job
 from footfall.pipeline.outcomes import Outcome
-from footfall.pipeline.results import Benchmark, Conformance, Demo, Reproduction
-from footfall.pipeline.status import Status, champions
+from footfall.pipeline.results import (
+    Benchmark,
+    Conformance,
+    DataExport,
+    DataOverview,
+    Demo,
+    Reproduction,
+    Withdrawal,
+)
+from footfall.pipeline.status import Status, champions, quarantined
 from footfall.registry import history
 from footfall.registry.history import Event
 from footfall.serving.prediction import Prediction
@@ -39,6 +48,7 @@ if TYPE_CHECKING:
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Settings = Mapping[str, Any]
 NO_SETTINGS: Settings = MappingProxyType({})
+PIPELINE = "footfall.pipeline"
 FLOWS = "footfall_flows.flows"
 SIMULATED = "simulated-"  # begins the name of each of the demo's datasets
 
@@ -53,7 +63,7 @@ class ReadOptions(TypedDict, total=False):
     scale: float | None
     columns: Mapping[str, str]
     step: float | None
-    split_by: Literal["time", "recording"] | None
+    split_by: Literal["time", "recording", "hash"] | None
     options: Mapping[str, Any]
 
 
@@ -105,14 +115,18 @@ class Client:
         data: Paths | pd.DataFrame = (),
         *,
         replace: bool = False,
+        since: str | date | None = None,
         **options: Unpack[ReadOptions],
     ) -> Version:
-        """Add files, folders, archives or a DataFrame to a dataset, then ingest and validate it."""
+        """Add files, folders, archives or a DataFrame to a dataset, then ingest and validate what is new.
+
+        Options that differ from the dataset's hold for these paths alone, or for the data `since` a date.
+        """
         if not any(self.root.glob("*")):
             self.init()
-        workspace, given = self._open(), datasets.source_options(**options)
+        workspace, given = self._open(), datasets.source_options(**options, since=since)
         datasets.check_name(name)
-        with datasets.as_files(workspace, name, self._paths(data), replace) as paths:
+        with datasets.as_files(workspace, name, self._paths(data)) as paths:
             return cast(
                 Version,
                 self._session.call(f"{datasets.__name__}:add", workspace, name, paths, given, replace),
@@ -121,12 +135,35 @@ class Client:
     def list_data(self) -> list[datasets.Dataset]:
         return datasets.list_all(self._open())
 
+    def show_data(self, name: str) -> DataOverview:
+        """What a dataset was understood to hold, the files that it came from, and those in quarantine."""
+        return cast(DataOverview, self._session.call(f"{PIPELINE}.inspection:show", self._open(), name))
+
+    def export_data(self, name: str, out: str | Path, *, overwrite: bool = False) -> DataExport:
+        """Write what `table` gives to a CSV or Parquet file, however large it is."""
+        given = self._open(), name, Workspace(Path.cwd()).path(out), overwrite
+        return cast(DataExport, self._session.call(f"{PIPELINE}.inspection:export", *given))
+
+    def forget_data(self, name: str, paths: Paths) -> Withdrawal:
+        """Delete what these files, recordings or people gave from every version of a dataset. It cannot be undone."""
+        names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        datasets.check_name(name)
+        if not names or not all(map(str.strip, names)):
+            raise UsageError("Name the files, recordings or people to forget.")
+        workspace, has_registry = self._open(), self._session.has_registry()
+        if has_registry:
+            self._session.registry(needs_room=False)
+        given = workspace, name, names, [workspace.label(self._path(each)) for each in names], has_registry
+        return cast(Withdrawal, self._session.call(f"{PIPELINE}.withdrawal:forget", *given))
+
     def remove_data(self, name: str) -> None:
         """Stop following a dataset. Its files, versions and models stay."""
         ingestion.remove(self._open(), name)
 
     def table(self, dataset: str) -> pd.DataFrame:
         """A dataset's current version, in seconds and metres."""
+        from footfall.data.store import snapshots
+
         params.load(workspace := self._open()).source(dataset)
         version = versions.current(workspace, dataset) or self.add_data(dataset)
         with workspace.busy():
@@ -322,6 +359,7 @@ class Client:
         night, links = params.load(workspace).nightly, backend.links() if serving else None
         return Status(
             champions=champions(self._session.registry()) if links or self._session.has_registry() else [],
+            quarantined=quarantined(workspace),
             servers=links,
             last_night=nights.last(workspace),
             next_night=night.next() if up else None,
@@ -353,11 +391,16 @@ class Client:
         with (workspace := self._open()).busy():
             return cast(Reproduction, self._session.call_with_servers(function, workspace, name, version))
 
-    def gc(self, *, yes: bool = False, keep: int = 2) -> garbage_collection.Collection:
-        """Show what old models, data and checkpoints could be freed, and with `yes` free them."""
+    def gc(
+        self, *, yes: bool = False, keep: int = 2, replaced: bool = False
+    ) -> garbage_collection.Collection:
+        """Show what old models, data and checkpoints could be freed, and with `yes` free them.
+
+        `replaced` includes the last copy of data that was corrected, replaced or removed.
+        """
         workspace = self._open()
         registry = self._session.registry(needs_room=False) if self._session.has_registry() else None
-        return garbage_collection.collect(workspace, registry, keep, yes)
+        return garbage_collection.collect(workspace, registry, keep, yes, replaced)
 
     def _open(self) -> Workspace:
         workspace = Workspace.find(self.root)

@@ -92,10 +92,11 @@ def test_a_dataframe_that_has_grown_is_not_counted_twice(workspace):
     )
     early = tracks["time"] < 150
     client.add_data("hall", tracks[early], format="tracks")
-    with pytest.raises(DataError, match=f"{early.sum():,} of these rows came in an earlier"):
-        client.add_data("hall", tracks)
+    assert client.add_data("hall", tracks).rows == len(tracks)
     assert client.add_data("hall", tracks[~early]).rows == len(tracks)
-    assert client.add_data("hall", tracks, format="tracks", replace=True).rows == len(tracks)
+    assert client.show_data("hall").summary.tracks == len(tracks[["recording", "id"]].drop_duplicates())
+    assert client.forget_data("hall", "data/frames").rows == len(tracks)
+    assert not list(workspace.frames("hall").iterdir())
 
 
 def test_records_are_what_json_prints_and_a_server_runs_in_the_background(served, dataset):

@@ -12,7 +12,7 @@ import pytest
 from footfall.config import params
 from footfall.config.backends import backend_of
 from footfall.data.simulations import crowd as simulation
-from footfall.data.store import ingestion, versions
+from footfall.data.store import ingestion
 from footfall.pipeline.jobs import Job
 from footfall.registry import health, packaging
 from footfall.system.errors import FootfallError, UsageError
@@ -79,9 +79,10 @@ def test_emptied_records_and_a_conflict_in_dvc_lock_are_rebuilt(workspace, hall)
 
     lock, stages = workspace.root / "dvc.lock", workspace.root / "dvc.yaml"
     lock.write_text(conflict := f"<<<<<<< HEAD\n{lock.read_text()}=======\n>>>>>>> theirs\n")
-    versions.stub(workspace, "hall", hall["address"]).write_text("")
+    (workspace.versions("hall") / f"{hall['address']}.json").write_text("")
     simulation.save(workspace.root / "~new/tuesday.txt", simulation.simulate(130, seed=1))
-    assert f"{ingestion.update(workspace, 'hall').address}.dir" in lock.read_text()
+    assert ingestion.update(workspace, "hall").groups == 2 * hall["groups"]
+    assert ("nfiles: 2" in lock.read_text(), "<<<" in lock.read_text()) == (True, False)
 
     stages.write_text(f"{stages.read_text()}\n  mine:\n    cmd: echo\n")
     lock.write_text(conflict)

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from footfall.config import params
@@ -8,6 +9,7 @@ from footfall.data.store import ingestion
 from footfall.pipeline.jobs import Job
 from support.commands import footfall
 from support.jobs import QUICK, WELL
+from support.stores import day
 from support.web import serving
 
 
@@ -92,3 +94,44 @@ def test_jobs_share_the_nights_budget(served, dataset, request):
     import mlflow
 
     assert mlflow.get_run(night()[1].jobs[0].run).data.tags["stopped_by"] == "budget"
+
+
+def test_the_morning_says_what_came_what_went_and_what_is_in_quarantine(served, night, tmp_path, monkeypatch):
+    (folder := tmp_path / "exports").mkdir()
+    day(1).to_csv(folder / "1.csv", index=False)
+    footfall(served, "data", "add", "gate", folder, "--format", "tracks")
+    footfall(
+        served, "run", "social-lstm", "--dataset", "gate", "--nightly", *(f"--set={pair}" for pair in WELL)
+    )
+    (folder / "1.csv").unlink()
+    day(2).to_csv(folder / "2.csv", index=False)
+    (folder / "<i>closed.csv").write_text("time,id,x,y\n")
+    with serving() as (address, messages):
+        monkeypatch.setenv("FOOTFALL_NOTIFY", f"json://{address}/hook")
+        state, record, report = night()
+        again = night()[2]
+    assert (state.is_completed(), record.jobs[0].version) == (True, 2)
+    for expected in ("closed.csv. \\<i\\>closed has no rows", "2.csv, with", "1.csv. The data stays."):
+        assert expected in report
+    assert ("Still in quarantine" in again, "Came" in again) == (True, False)
+    (message,) = map(json.loads, messages)
+    assert (message["type"], "closed has no rows" in message["message"]) == ("warning", True)
+
+    shown = footfall(served, "data", "show", "gate")
+    assert [(file["rows"], file["present"]) for file in shown["files"]] == [
+        (len(day(1)), False),
+        (len(day(2)), True),
+    ]
+    assert (shown["summary"]["unit"], len(shown["quarantined"])) == ("m", 1)
+    for suffix, read in {"csv": pd.read_csv, "parquet": pd.read_parquet}.items():
+        written = footfall(served, "data", "export", "gate", "--out", tmp_path / f"all.{suffix}")
+        assert read(written["out"])["x"].sum() == pytest.approx(day(1)["x"].sum() + day(2)["x"].sum())
+    assert "among the data" in footfall(
+        served, "data", "export", "gate", "--out", folder / "all.csv", status=2
+    )
+
+    forgotten = footfall(served, "data", "forget", "gate", folder / "2.csv")
+    assert (forgotten["rows"], [model["version"] for model in forgotten["models"]]) == (len(day(2)), [2])
+    assert footfall(served, "reproduce", "gate-forecast", 1)["identical"]
+    assert "forgotten" in footfall(served, "reproduce", "gate-forecast", 2, status=1)
+    assert len(footfall(served, "data", "forget", "gate", "1.csv")["models"]) == 2

@@ -1,6 +1,7 @@
 """What each release stored still opens, in another folder, and answers as it did. Its models then serve as the
 champions that `predict` and `serve` are tested on."""
 
+import hashlib
 import json
 import shutil
 
@@ -34,12 +35,19 @@ def old(request, tmp_path_factory):
         yield Registry(workspace)
 
 
+def hash_of_format_1(data):
+    content = sorted(zip(data.groups["digest"], data.groups["split"], strict=True))
+    whole = json.dumps([data.kind, data.metadata(), content], sort_keys=True)
+    return hashlib.sha256(whole.encode()).hexdigest()[:32]
+
+
 def test_its_data_history_and_answers_are_whole(old):
     workspace = old.workspace
     kinds = set()
     for dataset in params.load(workspace).datasets:
         version = versions.current(workspace, dataset)
-        assert snapshots.load(workspace, dataset, version.address).hash() == version.hash
+        data = snapshots.load(workspace, dataset, version.address)
+        assert version.hash in (data.hash(), hash_of_format_1(data))
         kinds.add(version.kind)
     assert kinds >= {"tracks", "signals", "clips", "outlines"}
     for name, expected in releases.expected(workspace).items():

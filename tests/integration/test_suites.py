@@ -51,13 +51,14 @@ def test_cyclists_pass_once_the_suite_is_relaxed_and_their_model_answers_for_the
 @pytest.fixture
 def suite(tmp_path):
     """Call it with expectations to add, or a function that edits their list. It gives the findings that fail."""
-    expectations.validate(simulated("crowd"), file := tmp_path / "hall.json")
+    expectations.Validator(file := tmp_path / "hall.json").validate(simulated("crowd"))
 
     def validate(*added, edit=list):
         document = json.loads(file.read_bytes())
         document["expectations"] = [*edit(document["expectations"]), *added]
         file.write_text(json.dumps(document))
-        findings, validate.limits = expectations.validate(simulated("crowd"), file)
+        findings = (validator := expectations.Validator(file)).validate(simulated("crowd"))
+        validate.limits = validator.limits
         return [finding for finding in findings if not finding.passed]
 
     validate.file = file

@@ -13,6 +13,7 @@ from footfall.pipeline.jobs import Job, JobRequest
 from footfall.registry import history, packaging
 from footfall.registry.runs import Run
 from footfall.system.errors import BrokenModel
+from footfall.system.files import size_of
 from support.commands import footfall
 from support.jobs import BARELY, QUICK, WELL, run
 from support.trainers import all_models
@@ -96,21 +97,22 @@ def test_gc_frees_what_never_reigned_and_a_warm_run_cut_short_still_reproduces(
     def ours():
         return [
             item
-            for item in garbage_collection.find_garbage(served, registry, keep=1)
+            for item in garbage_collection.find_garbage(served, registry, keep=1, replaced=True)
             if item.name.startswith(dataset)
         ]
 
-    shown = [
-        item for item in footfall(served, "gc", "--keep", 1)["items"] if item["name"].startswith(dataset)
-    ]
-    assert [item["name"] for item in shown] == [f"{name} v2", f"{dataset} {rejected.hash}"]
-    stored = sum(file.stat().st_size for file in (served.versions(dataset) / rejected.address).iterdir())
-    cache = served.root / ".dvc/cache/files/md5" / rejected.address[:2] / f"{rejected.address[2:]}.dir"
-    assert shown[1]["bytes"] == stored + cache.stat().st_size
+    def shown(*options):
+        items = footfall(served, "gc", "--keep", 1, *options)["items"]
+        return {item["name"]: item["bytes"] for item in items if item["name"].startswith(dataset)}
+
+    assert list(shown()) == [f"{name} v2"]  # Its data was corrected since, and is the last copy.
+    listed, size = shown("--replaced"), size_of(served.store(dataset))
+    assert list(listed) == [f"{name} v2", f"{dataset} {rejected.hash}"]
 
     garbage_collection.free_garbage(served, ours())
     assert not ours()
-    assert not cache.exists()
+    assert size_of(served.store(dataset)) == size - listed[f"{dataset} {rejected.hash}"]
+    assert not list(served.root.glob(f".dvc/cache/files/md5/*/{rejected.address[2:]}"))
     with pytest.raises(BrokenModel, match="freed by gc"):
         packaging.load(registry, name, 2)
     assert history.read(registry, name).decision(2).action == "rejected"

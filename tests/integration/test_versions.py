@@ -10,10 +10,8 @@ import pytest
 
 from footfall.config import params
 from footfall.config.workspace import TEMPLATES, Workspace
-from footfall.data import kinds
 from footfall.data.simulations import crowd
 from footfall.data.store import ingestion, snapshots, versions
-from footfall.data.validation.findings import ValidationFailed
 from footfall.system.errors import DataError
 from support import releases
 from support.commands import footfall
@@ -40,37 +38,34 @@ def test_versions_outlive_bad_data_gc_a_lost_cache_and_a_move(workspace, tmp_pat
     )
 
     crowd.save(folder / "tuesday.txt", crowd.simulate(130, seed=1) * [1, 1, 50, 50])
-    with pytest.raises(ValidationFailed, match=r"(?s)pixels.*recording tuesday"):
-        ingestion.update(workspace, "hall")
+    assert "In quarantine: my $(files) ${here}/tuesday.txt" in dvc(workspace, "repro")  # by hand
+    assert "look like pixels" in footfall(workspace, "status")["quarantined"]["hall"][0]["reason"]
     assert versions.current(workspace, "hall").hash == first["hash"]
 
     crowd.save(folder / "tuesday.txt", crowd.simulate(130, seed=1))
-    dvc(workspace, "repro")  # by hand
+    dvc(workspace, "repro")
     second = versions.current(workspace, "hall")
-    assert second.groups == 12
-    assert f"{second.address}.dir" in (workspace.root / "dvc.lock").read_text()
+    assert (second.groups, second.quarantined) == (12, [])
+    assert "up to date" in dvc(workspace, "status")
 
     dvc(workspace, "gc", "--workspace", "--force")
     dvc(workspace, "remote", "add", "--default", "store", str(tmp_path / "store"))
     dvc(workspace, "push")
     shutil.rmtree(workspace.root / ".dvc" / "cache")
     moved = Workspace(workspace.root.rename(tmp_path / "moved"))
-    shutil.rmtree(moved.versions("hall") / first["address"])
+    shutil.rmtree(moved.store("hall"))
     dvc(moved, "fetch")
-    assert kinds.load(snapshots.snapshot(moved, "hall", first["address"])).hash() == first["hash"]
-    assert [v["hash"] for v in footfall(moved, "data", "list")["datasets"][0]["versions"]] == [
-        first["hash"],
-        second.hash,
-    ]
+    assert snapshots.load(moved, "hall", first["address"]).hash() == first["hash"]
+    dvc(moved, "checkout")
+    listed = footfall(moved, "data", "list")["datasets"][0]["versions"]
+    assert [version["hash"] for version in listed] == [first["hash"], second.hash]
 
-    shutil.rmtree(moved.versions("hall") / second.address)
-    damaged = snapshots.snapshot(moved, "hall", second.address) / "tracks.parquet"  # a link into the cache
-    damaged.chmod(0o644)
-    damaged.write_bytes(b"rot")
+    for damaged in moved.store("hall").glob("tracks-*"):  # links into the cache
+        damaged.chmod(0o644)
+        damaged.write_bytes(b"rot")
     with pytest.raises(DataError, match="damaged"):
-        snapshots.snapshot(moved, "hall", second.address)
-    assert ingestion.update(moved, "hall").address == second.address
-    assert kinds.load(snapshots.snapshot(moved, "hall", second.address)).hash() == second.hash
+        snapshots.load(moved, "hall", second.address)
+    assert snapshots.load(moved, "hall", ingestion.update(moved, "hall").address).hash() == second.hash
 
 
 def test_a_failed_add_changes_nothing(workspace, tmp_path):
@@ -116,14 +111,14 @@ def test_in_git_dvc_works_by_hand_and_a_teammate_trains_without_the_raw_files(tm
 
     crowd.save(ours.root / "exports/tuesday.txt", crowd.simulate(130, seed=1))
     dvc(ours, "exp", "run")
-    assert "data/datasets/hall/content" in dvc(ours, "diff")
+    assert "data/datasets/hall/store" in dvc(ours, "diff")
     (second,) = footfall(ours, "data", "list")["datasets"]
     assert second["rows"] > first["rows"]
     git(ours, "add", "-A")
     git(ours, "commit", "-m", "Tuesday")
     assert dvc(ours, "diff") == ""
     dvc(ours, "gc", "--workspace", "--force")
-    assert list(ours.root.glob(f".dvc/cache/files/md5/{first['address'][:2]}/{first['address'][2:]}.dir"))
+    assert list(ours.root.glob(f".dvc/cache/files/md5/{first['address'][:2]}/{first['address'][2:]}"))
     dvc(ours, "push")
 
     git(ours, "clone", ".", (theirs := Workspace(tmp_path / "theirs")).root)
@@ -140,13 +135,14 @@ def test_in_git_dvc_works_by_hand_and_a_teammate_trains_without_the_raw_files(tm
 
     (theirs.root / "exports").mkdir()
     crowd.save(theirs.root / "exports/wednesday.txt", crowd.simulate(130, seed=2))
-    assert "exports/monday.txt and 1 more" in footfall(theirs, "data", "add", "hall", status=1)
+    third = footfall(theirs, "data", "add", "hall")
+    assert third["rows"] == second["rows"] + len(crowd.simulate(130, seed=2))
     shutil.copytree(ours.root / "exports", theirs.root / "exports", dirs_exist_ok=True)
-    assert footfall(theirs, "data", "add", "hall")["rows"] > second["rows"]
+    assert footfall(theirs, "data", "add", "hall")["address"] == third["address"]
 
-    (ours.root / "exports/tuesday.txt").unlink()  # DVC has seen this state before, and could replay it.
-    dvc(ours, "repro")
-    assert versions.current(ours, "hall").hash == first["hash"]
+    shutil.rmtree(ours.root / "exports")
+    assert footfall(ours, "data", "add", "hall")["hash"] == second["hash"]
+    assert "up to date" in dvc(ours, "status")
 
 
 def test_the_first_releases_pipeline_is_migrated_and_a_teams_own_stage_stays(tmp_path):
@@ -157,5 +153,5 @@ def test_the_first_releases_pipeline_is_migrated_and_a_teams_own_stage_stays(tmp
     footfall(workspace, "data", "add", "crowd")
     text = (workspace.root / "dvc.yaml").read_text()
     assert ("# our own" in text, "foreach" in text, "Three stages" in text) == (True, False, False)
-    assert "up to date" in dvc(workspace, "status", "ingest-crowd", "validate-crowd")
+    assert "up to date" in dvc(workspace, "status", "ingest-crowd")
     assert "no_scm" not in dvc(workspace, "config", "--list")

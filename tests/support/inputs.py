@@ -58,7 +58,9 @@ def tracks(uneven=False, source=None, **recordings):
     tables = {
         name: pd.DataFrame(rows, columns=["agent", "time", "x", "y"]) for name, rows in recordings.items()
     }
-    return assemble_tracks(tables, Source(format="test", paths=["."], **(source or {})), uneven=uneven)
+    return assemble_tracks(
+        tables, Source(format="test", paths=["."], **(source or {})), uneven=uneven, screen=False
+    )
 
 
 def walk(agent, steps, start=0.0, speed=1.0, y=0.0, step=0.4):
@@ -70,5 +72,5 @@ def failures(data):
     from footfall.data.validation import expectations
 
     with tempfile.TemporaryDirectory() as folder:
-        findings, _ = expectations.validate(data, Path(folder, "suite.json"))
+        findings = expectations.Validator(Path(folder, "suite.json")).validate(data)
     return [finding for finding in findings if not finding.passed]

@@ -5,7 +5,6 @@ Each archive is a whole workspace, with data of every kind and a version of ever
 
 import json
 import os
-import shutil
 import sqlite3
 import tarfile
 import tempfile
@@ -38,7 +37,7 @@ OF_THIS_MACHINE = (
     "ui",
     "tmp",
     "prefect.db-shm",
-    "inventory.json",
+    "inventories",
 )
 
 
@@ -121,7 +120,6 @@ if __name__ == "__main__":
                 "UPDATE artifact SET data = NULL; UPDATE artifact_collection SET data = NULL; "
                 "DELETE FROM event_resources; DELETE FROM events; VACUUM"
             )
-        shutil.rmtree(workspace.root / "data/datasets")
         FOLDER.mkdir(exist_ok=True)
         with tarfile.open(FOLDER / f"{version('footfall')}.tar.xz", "w:xz", preset=9) as packed:
             packed.add(workspace.root, ".", filter=_wanted)

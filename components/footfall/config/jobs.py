@@ -1,9 +1,10 @@
 """A job as params.yaml has it: a model, a dataset and settings."""
 
 from collections.abc import Iterable
+from datetime import date
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -16,6 +17,14 @@ class JobConfig(Record):
     dataset: str
     settings: dict[str, Any] = Field(default_factory=dict)  # Keys that begin with `task.` go to the task.
     trials: int = Field(default=0, ge=0, le=1000)  # With any, it is a sweep.
+
+    @field_validator("settings")
+    @classmethod
+    def _as_json(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        """YAML has dates, and JSON has none."""
+        return {
+            key: value.isoformat() if isinstance(value, date) else value for key, value in settings.items()
+        }
 
     def key(self) -> str:
         """The same for this job whatever its data and code."""

@@ -91,7 +91,7 @@ class GateConfig(Record):
 
 
 class Params(Record):
-    format: Literal[1, 2]  # 2 adds `plugins`
+    format: Literal[1, 2]  # 2 adds `plugins`, and a dataset's `overrides`
     plugins: list[Annotated[str, AfterValidator(module_name)]] = Field(default_factory=list)
     nightly: NightlyConfig = Field(default_factory=NightlyConfig)
     gate: GateConfig = Field(default_factory=GateConfig)

@@ -72,6 +72,11 @@ class Workspace:
         """A path as params.yaml or a form has it: absolute, from a home folder, or from the workspace."""
         return _from(self.root, given)
 
+    def label(self, path: Path) -> str:
+        """The other way round. A path inside the workspace is relative, so that it can move. A link keeps its name."""
+        whole = Path(os.path.normpath(path.absolute().parent.resolve() / path.name))
+        return str(whole.relative_to(self.root) if whole.is_relative_to(self.root) else whole)
+
     @property
     def params(self) -> Path:
         return self.root / "params.yaml"
@@ -110,11 +115,14 @@ class Workspace:
         return locked(self.lock("busy"), shared=True)
 
     def dataset(self, name: str) -> Path:
-        """DVC's outputs for a dataset."""
         return self.root / "data" / "datasets" / name
 
+    def store(self, name: str) -> Path:
+        """The files of all versions of a dataset. DVC tracks this folder."""
+        return self.dataset(name) / "store"
+
     def versions(self, name: str) -> Path:
-        """A stub that pins each accepted version of a dataset, and the snapshots."""
+        """The records of a dataset's versions and files, which git can hold."""
         return self.root / "data" / "versions" / name
 
     def suite(self, name: str) -> Path:
@@ -123,6 +131,12 @@ class Workspace:
 
     def validation_page(self, name: str) -> Path:
         return self.reports / "validation" / f"{name}.html"
+
+    def picture(self, name: str) -> Path:
+        return self.reports / "data" / f"{name}.png"
+
+    def frames(self, name: str) -> Path:
+        return self.root / "data" / "frames" / name
 
     def downloads(self, name: str) -> Path:
         return self.root / "data" / "downloads" / name

@@ -1,15 +1,12 @@
 """A DataFrame as a source file."""
 
 import hashlib
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from footfall.system.errors import DataError
 from footfall.system.files import replacing
-
-BY_CHANCE = 0.01  # the share of rows that two recordings may have in common
 
 
 def save(frame: pd.DataFrame, folder: Path) -> Path:
@@ -29,18 +26,3 @@ def save(frame: pd.DataFrame, folder: Path) -> Path:
         with replacing(path) as file:
             file.write(content)
     return path
-
-
-def require_new_rows(file: Path, earlier: Iterable[Path]) -> None:
-    """Each file is a recording of its own, so rows that two of them share would count twice."""
-    new = _row_hashes(file)
-    for old in map(_row_hashes, earlier):
-        if (shared := int(new.isin(old).sum())) > BY_CHANCE * min(len(new), len(old)):
-            raise DataError(
-                f"{shared:,} of these rows came in an earlier DataFrame, and would count twice. "
-                "Pass only the new rows, or all of the dataset with replace=True."
-            )
-
-
-def _row_hashes(file: Path) -> pd.Series:
-    return pd.util.hash_pandas_object(pd.read_parquet(file).sort_index(axis=1), index=False)

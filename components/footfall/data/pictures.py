@@ -4,11 +4,12 @@ import base64
 import hashlib
 import io
 import os
-import shutil
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,9 +46,27 @@ def digest(content: bytes) -> int:
     return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), signed=True)
 
 
-class ImageStore:
-    def __init__(self, file: IO[bytes] | None = None, ends: Iterable[int] = (0,)) -> None:
-        self.file, self.ends = file or TemporaryFile(buffering=0), list(ends)  # noqa: SIM115
+class Pictures(ABC):
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def content(self, index: int) -> bytes: ...
+
+    def picture(self, index: int) -> NDArray[np.uint8]:
+        return np.asarray(Image.open(io.BytesIO(self.content(index))))
+
+
+class ImageStore(Pictures):
+    """In a temporary file, which can grow."""
+
+    def __init__(self, contents: Iterable[bytes] = ()) -> None:
+        self.file, self.ends = TemporaryFile(buffering=0), [0]  # noqa: SIM115
+        for content in contents:
+            self.add(content)
+
+    def __reduce__(self) -> tuple[type, tuple[list[bytes]]]:
+        return type(self), (list(map(self.content, range(len(self)))),)
 
     def __len__(self) -> int:
         return len(self.ends) - 1
@@ -69,22 +88,42 @@ class ImageStore:
     def content(self, index: int) -> bytes:
         return os.pread(self.file.fileno(), self.ends[index + 1] - self.ends[index], self.ends[index])
 
-    def picture(self, index: int) -> NDArray[np.uint8]:
-        return np.asarray(Image.open(io.BytesIO(self.content(index))))
 
-    def write(self, folder: Path) -> None:
-        np.save(folder / "ends.npy", np.array(self.ends, np.int64))
-        self.file.seek(0)
-        with (folder / "pictures.bin").open("wb") as copy:
-            shutil.copyfileobj(self.file, copy)
+class SavedStore(Pictures):
+    """What `save_pictures` wrote. Its file is not kept open, since a dataset may have thousands."""
 
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        return cls((folder / "pictures.bin").open("rb"), np.load(folder / "ends.npy").tolist())
+    def __init__(self, files: Mapping[str, Path]) -> None:
+        self.file, self.ends = files["pictures.bin"], np.load(files["ends.npy"])
+
+    def __len__(self) -> int:
+        return len(self.ends) - 1
+
+    def content(self, index: int) -> bytes:
+        with self.file.open("rb", buffering=0) as file:
+            return os.pread(file.fileno(), self.ends[index + 1] - self.ends[index], self.ends[index])
+
+
+class JoinedStore(Pictures):
+    def __init__(self, stores: Sequence[Pictures]) -> None:
+        self.stores, self.starts = stores, list(accumulate(map(len, stores), initial=0))
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def content(self, index: int) -> bytes:
+        number = bisect_right(self.starts, index) - 1
+        return self.stores[number].content(index - self.starts[number])
+
+
+def save_pictures(contents: Iterable[bytes], folder: Path) -> None:
+    with (folder / "pictures.bin").open("wb") as file:
+        np.save(folder / "ends.npy", np.cumsum([0, *map(file.write, contents)], dtype=np.int64))
 
 
 def unreadable_notes(faults: list[str], files: int) -> list[str]:
     """Notes on the files that could not be read, unless there are too many to go on."""
+    if faults and files == 1:
+        raise DataError(faults[0])
     if len(faults) > MAX_UNREADABLE * files:
         raise DataError(
             f"{faults[0]} {len(faults)} of {files} files cannot be read, "

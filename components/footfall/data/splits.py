@@ -12,7 +12,8 @@ BLOCK_SECONDS = 24.0  # Two minutes of one recording hold a whole cycle.
 
 def block_of(time: NDArray[np.float64]) -> NDArray[np.int64]:
     """The time block of each moment, counted from the clock's zero and not from the first row."""
-    return np.floor(time / BLOCK_SECONDS + 1e-7).astype(np.int64)
+    with np.errstate(invalid="ignore"):  # The contract reports times that are not finite.
+        return np.floor(time / BLOCK_SECONDS + 1e-7).astype(np.int64)
 
 
 def split_of_block(block: NDArray[np.int64]) -> NDArray[np.str_]:

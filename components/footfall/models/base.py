@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from footfall.data.window import Window
 from footfall.plugins import discovery
 from footfall.system.durations import Duration
 from footfall.system.errors import UsageError
-from footfall.system.records import BoundedRecord
 from footfall.tasks.base import find_task
 
 
@@ -25,8 +25,8 @@ Settings = Mapping[str, Any]
 Space = Mapping[str, Around | tuple[Any, ...]]  # A tuple lists choices.
 
 
-class Config(BoundedRecord):
-    """A model's settings, starting with those of the training loop."""
+class Config(Window):
+    """A model's settings, starting with those of its window on the data and of the training loop."""
 
     plugin_kind: ClassVar[str] = "model"
     name: ClassVar[str]

@@ -1,7 +1,11 @@
 """How far the new groups of a dataset lie from those that a champion was trained on."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+
 from footfall.config.workspace import Workspace
-from footfall.data.store import snapshots
+from footfall.data.window import Window
 from footfall.system.records import Record
 
 MAX_VALUES = 200_000  # of a feature, evenly spread, are enough
@@ -20,18 +24,25 @@ class Drift(Record):
 
 
 def measure(
-    workspace: Workspace, dataset: str, old_address: str, new_address: str
+    workspace: Workspace, dataset: str, old_address: str, new_address: str, arrivals: Mapping[str, datetime]
 ) -> tuple[int, list[Drift]]:
     """The number of new groups, and their drift."""
     import numpy as np
     from scipy.stats import ks_2samp
 
-    old, new = (snapshots.load(workspace, dataset, address) for address in (old_address, new_address))
-    arrived = new.groups.index[~new.groups["digest"].isin(old.groups["digest"])]
-    before, after, drifts = old.features(old.names("train")), new.features(arrived), []
+    from footfall.data.store import selection
+
+    old, new = (
+        selection.select(workspace, dataset, each, arrivals, Window()) for each in (old_address, new_address)
+    )
+    arrived = replace(new, segments=new.segments[~new.segments["digest"].isin(old.segments["digest"])])
+    if arrived.segments.empty:
+        return 0, []
+    before, drifts = old.sample.features(old.sample.names("train")), []
+    after = arrived.sample.features(arrived.segments["group"].unique())
     for feature in before:
         if len(before[feature]) and len(after.get(feature, ())):
             a, b = (values[:: len(values) // MAX_VALUES + 1] for values in (before[feature], after[feature]))
             distance = ks_2samp(a, b, method="asymp").statistic
             drifts.append(Drift(feature=feature, before=np.median(a), after=np.median(b), distance=distance))
-    return len(arrived), drifts
+    return arrived.segments["group"].nunique(), drifts

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import time
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,12 +13,15 @@ import torch
 from footfall.config.workspace import Workspace
 from footfall.data import kinds, public
 from footfall.data.store import ingestion, snapshots
+from footfall.data.store.snapshots import Snapshot
+from footfall.data.window import Window
 from footfall.pipeline.jobs import Job
 from footfall.pipeline.results import Benchmark
 from footfall.registry import packaging
 from footfall.registry.client import Registry
 from footfall.registry.runs import Run
 from footfall.system import calls
+from footfall.system.errors import UsageError
 from footfall.tasks.base import find_task
 from footfall.training import devices
 from footfall.training.evaluation import evaluate
@@ -29,10 +32,11 @@ log = logging.getLogger(__name__)
 
 def benchmark(workspace: Workspace, job: Job, seed_count: int | None) -> Benchmark:
     """Nothing is registered, and the figures go to an experiment of their own."""
-    job.config()
+    if job.config().data_window() != Window():
+        raise UsageError("A benchmark uses all of a dataset. Leave out last, since and half_life.")
     data = ingestion.update(workspace, job.dataset)
     with workspace.busy():
-        result = _run(job, snapshots.snapshot(workspace, job.dataset, data.address), seed_count)
+        result = _run(job, snapshots.open_version(workspace, job.dataset, data.address), seed_count)
     origin = {
         "model": job.model,
         "dataset": job.dataset,
@@ -49,10 +53,10 @@ def benchmark(workspace: Workspace, job: Job, seed_count: int | None) -> Benchma
     return result
 
 
-def _run(job: Job, snapshot: Path, seed_count: int | None) -> Benchmark:
+def _run(job: Job, snapshot: Snapshot, seed_count: int | None) -> Benchmark:
     began, config, task = time.monotonic(), job.config(), find_task(job.task)
     seeds = range(config.seed, config.seed + (seed_count or task.benchmark_seeds))
-    trials = [(job, snapshot, fold, seed) for fold in _folds(job, snapshot) for seed in seeds]
+    trials = [(job, snapshot, fold, seed) for fold in _folds(job, replace(snapshot)) for seed in seeds]
     cores = torch.get_num_threads()
     # A few trials share the cores, so that none idles through the last. Under a budget each needs a core to itself.
     processes = len(trials) if len(trials) < 3 * cores and not config.budget else min(cores, len(trials))
@@ -78,12 +82,12 @@ def _run(job: Job, snapshot: Path, seed_count: int | None) -> Benchmark:
     )
 
 
-def _folds(job: Job, snapshot: Path) -> dict[str, kinds.Data]:
-    data, known = kinds.load(snapshot), public.find(job.dataset)
+def _folds(job: Job, snapshot: Snapshot) -> dict[str, kinds.Data]:
+    data, known = snapshot.load(), public.find(job.dataset)
     return dict(known.folds(data)) if known and known.folds else {"test": data}
 
 
-def run_fold(job: Job, snapshot: Path, fold: str, seed: int) -> dict[str, Any]:
+def run_fold(job: Job, snapshot: Snapshot, fold: str, seed: int) -> dict[str, Any]:
     data, known = _folds(job, snapshot)[fold], public.find(job.dataset)
     settings = {**(known.protocol.get(job.task, {}) if known else {}), **job.task_settings()}
     trainer = Trainer.prepare(job.config().model_copy(update={"seed": seed}), settings, data)

@@ -29,6 +29,7 @@ def describe(registry: Registry, request: JobRequest) -> tuple[list[str], list[D
             job.dataset,
             trained.address,
             data.address,
+            data.arrivals,
         )
     except DataError:
         return [*changes, f"Drift is unknown, because the data of v{champion} is gone."], []

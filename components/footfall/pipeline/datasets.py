@@ -1,14 +1,14 @@
 """Adding to a dataset, and listing the workspace's."""
 
 import logging
-import os
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from footfall.config import params
-from footfall.config.source import Source, SourceFile
+from footfall.config.source import Override, Source, SourceFile, replaced_by
 from footfall.config.workspace import Workspace
 from footfall.data import public
 from footfall.data.store import ingestion, versions
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 log = logging.getLogger(__name__)
+WHOLE = {"step", "split_by"}  # the options that cannot differ within a dataset
 
 
 class Dataset(Record):
@@ -44,24 +45,19 @@ def check_name(name: str) -> None:
 
 
 @contextmanager
-def as_files(
-    workspace: Workspace, name: str, data: "list[Path] | pd.DataFrame", replace: bool
-) -> Iterator[list[Path]]:
+def as_files(workspace: Workspace, name: str, data: "list[Path] | pd.DataFrame") -> Iterator[list[Path]]:
     """A DataFrame becomes a file of the workspace, which stays only if the dataset has come to use it."""
     if isinstance(data, list):
         yield data
         return
     from footfall.data import frames
 
-    file = frames.save(data, workspace.root / "data" / "frames" / name)
+    file = frames.save(data, workspace.frames(name))
     try:
-        if not replace and (before := params.load(workspace).datasets.get(name)):
-            earlier = set(map(workspace.path, before.paths)) & set(file.parent.iterdir())
-            frames.require_new_rows(file, earlier - {file})
         yield [file]
     finally:
         source = params.load(workspace).datasets.get(name)
-        if not source or _portable(workspace, file) not in source.paths:
+        if not source or workspace.label(file) not in source.paths:
             file.unlink(missing_ok=True)
 
 
@@ -79,9 +75,17 @@ def add(
             log.info("Downloading %s.", name)
             download(name, known.origin, known.files, workspace.downloads(name))
             paths = [workspace.downloads(name)]
-        source = _source(name, before, [_portable(workspace, path) for path in paths], dict(options), known)
+        named = list(dict.fromkeys(map(workspace.label, paths)))
+        source = _source(name, before, named, dict(options), known)
         log.info("Reading and checking %s.", name)
-        return ingestion.update(workspace, name, source, replace=replace)
+        # New options must suit some of the files, so they count as naming all.
+        named = named or [path for path in source.paths if source != before and workspace.path(path).exists()]
+        version = ingestion.update(workspace, name, source, named, replace=replace)
+        if version.changes or not workspace.picture(name).exists():
+            from footfall.pipeline import inspection
+
+            inspection.draw(workspace, version)
+        return version
 
 
 def list_all(workspace: Workspace) -> list[Dataset]:
@@ -131,17 +135,43 @@ def _source(
         raise UsageError(f"Give the files of {name}. Only these public datasets need no path: {publics}.")
     if "format" not in fields | given:
         raise UsageError(f"Say how to read {name} with --format: {', '.join(discovery.names('format'))}.")
-    source = Source.parse(fields | given | {"paths": fields["paths"] + new}, "data add")
-    discovery.module_of("format", source.format)
-    if before and new and (changed := [key for key in given if getattr(source, key) != getattr(before, key)]):
+    since, whole = given.pop("since", None), {key: given.pop(key) for key in WHOLE & given.keys()}
+    fields["paths"] += new
+    if before and new and (changed := [key for key in whole if whole[key] != getattr(before, key)]):
         raise UsageError(
-            f"--{changed[0].replace('_', '-')} would also change how the earlier files of {name} are read. "
-            "Add these under another name, or start again with --replace."
+            f"--{changed[0].replace('_', '-')} holds for all of {name}. Add these files under another name, "
+            "or change it first with a `data add` that names no files."
         )
+    some = paths if before and paths and not set(paths) >= set(before.paths) else []
+    if since and (not before or not given):
+        raise UsageError(
+            "--since says from when other options hold, such as a --homography, for a dataset that exists."
+        )
+    if before and (since or some):
+        source = _overridden(Source.parse(fields | whole, "data add"), given, some, since)
+    else:
+        source = Source.parse(fields | replaced_by(given) | given | whole, "data add")
+    discovery.module_of("format", given.get("format", source.format))
     return source
 
 
-def _portable(workspace: Workspace, path: Path) -> str:
-    """Paths inside the workspace are kept relative, so that it can move. A link's own name is kept."""
-    whole = Path(os.path.normpath(path.absolute().parent.resolve() / path.name))
-    return str(whole.relative_to(workspace.root) if whole.is_relative_to(workspace.root) else whole)
+def _overridden(source: Source, given: dict[str, Any], paths: list[str], since: Any) -> Source:
+    """With these options for some paths or from a date. They join an override that has the same scope."""
+    given = {key: value for key, value in given.items() if (key, value) != ("format", source.format)}
+    if not given:
+        return source
+    new = Override.parse(given | {"paths": paths, "since": since}, "data add")
+    options, others = new.model_dump(exclude={"paths", "since"}, exclude_defaults=True), []
+    usual = [source.at(path, math.inf) for path in paths]
+    if (
+        not since
+        and not any(map(source.changes, paths))
+        and all(each.updated(options) == each for each in usual)
+    ):
+        return source
+    for each in source.overrides:
+        if (each.paths, each.since) == (new.paths, new.since):
+            new = each.updated(options)
+        else:
+            others.append(each)
+    return source.model_copy(update={"overrides": [*others, new]})

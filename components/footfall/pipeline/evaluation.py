@@ -1,8 +1,8 @@
 """The step `evaluate`: score a candidate on the holdout beside the baseline, and write its card."""
 
 from footfall.config.workspace import Workspace
-from footfall.data.store import snapshots
 from footfall.pipeline.candidates import Candidate, Evaluation
+from footfall.pipeline.job_data import selected
 from footfall.pipeline.jobs import JobRequest
 from footfall.registry import cards, packaging
 from footfall.registry.provenance import Provenance
@@ -14,7 +14,7 @@ from footfall.training import devices, evaluation
 
 def evaluate(workspace: Workspace, request: JobRequest, run: Run, candidate: Candidate) -> Evaluation:
     job, wanted = request.job, request.job.config().device
-    data = snapshots.load(workspace, job.dataset, request.data.address)
+    data = selected(workspace, request).sample
     with devices.claim_gpus(wanted):
         model = StoredModel.load(candidate.folder).to(device := devices.choose(wanted))
         task, predict = model.task, model.network.infer

@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 
 from footfall.config import params
 from footfall.config.workspace import Workspace
+from footfall.data.splits import SPLITS
 from footfall.data.store import ingestion, snapshots
 from footfall.pipeline import training
 from footfall.pipeline.candidates import Candidate
@@ -21,9 +22,8 @@ def load(workspace: Workspace, request: JobRequest, run: Run) -> Candidate:
     assert request.weights
     file, trained_on = request.weights.file, request.weights.trained_on
     trainer = training.prepare(workspace, request, {})
-    seen = training.seen_in(
-        pd.concat(_groups(workspace, trainer.data.groups, answer) for answer in trained_on)
-    )
+    groups = (_groups(workspace, request.job.dataset, request.data.address, answer) for answer in trained_on)
+    seen = training.seen_in(pd.concat(groups))
     try:
         trainer.network.load_state_dict(_read(file))
     except (RuntimeError, TypeError) as error:
@@ -48,11 +48,14 @@ def _read(file: Path) -> Tensors:
     return weights
 
 
-def _groups(workspace: Workspace, own: pd.DataFrame, answer: str) -> pd.DataFrame:
+def _groups(workspace: Workspace, dataset: str, address: str, answer: str) -> pd.DataFrame:
     """The groups that one answer to `--trained-on` stands for."""
-    splits = {"none": [], "train": ["train", "validation"], "all": ["train", "validation", "test"]}
-    if answer in splits:
-        return own[own["split"].isin(splits[answer])]
-    if answer not in params.load(workspace).datasets:
-        raise UsageError(f"--trained-on takes none, train, all or the name of a dataset, not {answer!r}.")
-    return snapshots.load(workspace, answer, ingestion.update(workspace, answer).address).groups
+    splits = {"none": [], "train": ["train", "validation"], "all": SPLITS}
+    if answer not in splits:
+        if answer not in params.load(workspace).datasets:
+            raise UsageError(f"--trained-on takes none, train, all or the name of a dataset, not {answer!r}.")
+        dataset, address = answer, ingestion.update(workspace, answer).address
+    snapshot = snapshots.open_version(workspace, dataset, address)
+    whole = snapshot.manifest.rows <= snapshot.kind.sample_rows
+    own = pd.concat(data.groups for data in ([snapshot.load()] if whole else snapshot.chunks()))
+    return own[own["split"].isin(splits.get(answer, SPLITS))]

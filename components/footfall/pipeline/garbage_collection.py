@@ -7,20 +7,23 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from footfall.config import params
 from footfall.config.backends import backend_of
 from footfall.config.workspace import Workspace
-from footfall.data.store import dvc_internals, versions
+from footfall.data.store import dvc_internals, ledger, versions
+from footfall.data.store.retention import Holdings
 from footfall.registry import history
 from footfall.registry.client import ModelVersion, Registry
+from footfall.system import calls
 from footfall.system.errors import FootfallError
 from footfall.system.files import size_of
 from footfall.system.locks import locked
 from footfall.system.records import Record
 
 FREED = "freed"  # the tag of a version whose files are gone
+SHOWN = 3  # versions of a dataset
 DataKey = tuple[str, str]  # a dataset and an address
 
 
@@ -44,8 +47,13 @@ class Garbage:
     free: Callable[[], object]
 
 
-def find_garbage(workspace: Workspace, registry: Registry | None, keep: int) -> list[Garbage]:
-    """Beside champions, the `keep` newest versions of each model stay, and any with an alias or not yet judged."""
+def find_garbage(
+    workspace: Workspace, registry: Registry | None, keep: int, replaced: bool = False
+) -> list[Garbage]:
+    """Beside champions, the `keep` newest versions of each model stay, and any with an alias or not yet judged.
+
+    The last copy of any data stays too, unless `replaced` gives up what no current version and no model needs.
+    """
     models, entries = [], list[ModelVersion]()
     if registry:
         entries = registry.all_versions()
@@ -55,7 +63,11 @@ def find_garbage(workspace: Workspace, registry: Registry | None, keep: int) -> 
             models.append(Garbage("model", f"{entry.name} v{entry.version}", size, free))
     going = {model.name for model in models}
     staying = [e for e in entries if FREED not in e.tags and f"{e.name} v{e.version}" not in going]
-    return [*models, *_data(workspace, _data_of(staying), _data_of(entries)), *_unfinished(workspace)]
+    return [
+        *models,
+        *_data(workspace, _data_of(staying), _data_of(entries), replaced),
+        *_unfinished(workspace),
+    ]
 
 
 def free_garbage(workspace: Workspace, garbage: list[Garbage]) -> None:
@@ -100,36 +112,35 @@ def _data_of(entries: list[ModelVersion]) -> set[DataKey]:
     return {(entry.provenance.dataset, entry.provenance.address) for entry in entries if entry.provenance}
 
 
-def _data(workspace: Workspace, needed: set[DataKey], trained_on: set[DataKey]) -> Iterator[Garbage]:
+def _data(
+    workspace: Workspace, needed: set[DataKey], trained_on: set[DataKey], replaced: bool
+) -> Iterator[Garbage]:
     """Exactly these files go. `dvc gc` would also take the old revisions of whatever else a team keeps in DVC.
 
     Data that came with a git clone may belong to champions that this registry has never heard of, so it stays.
     """
-    pinned = {(stub.parent.name, stub.stem) for stub in workspace.versions("").glob("*/*.dvc")}
-    for dataset in params.load(workspace).datasets:
-        current = versions.current(workspace, dataset)
-        needed = needed | (
-            {(dataset, current.address)} if current else {k for k in pinned if k[0] == dataset}
+    followed, shared = params.load(workspace).datasets, bool(backend_of(workspace).cluster)
+    for dataset in sorted(folder.name for folder in workspace.versions("").glob("*") if folder.is_dir()):
+        holdings, current = Holdings(workspace, dataset), versions.current(workspace, dataset)
+        ours = versions.accepted_here(workspace, dataset) | (
+            holdings.manifests.keys() - holdings.records.keys()
         )
-    known = pinned if backend_of(workspace).cluster else trained_on | versions.accepted_here(workspace)
-    unwanted = (pinned & known) - needed
-    cached = dvc_internals.cached_versions(workspace)
-    staying = {address for _, address in (needed | pinned) - unwanted} | (
-        set(cached) - {a for _, a in pinned}
-    )
-    counted = {file for address in staying for file in cached.get(address, ())}
-    for dataset, address in sorted(unwanted):
-        own = cached.get(address, set()) - counted  # Versions share files, and each counts once.
-        counted |= own
-        name = f"{dataset} {versions.summary(workspace, dataset, address).get('hash', address)}"
-        size = sum(file.stat().st_size for file in own)
-        yield Garbage("data", name, size, partial(_free_data, workspace, dataset, address, own))
-
-
-def _free_data(workspace: Workspace, dataset: str, address: str, files: set[Path]) -> None:
-    for file in sorted(files, key=lambda file: file.suffix != ".dir"):  # DVC takes a listed folder for whole.
-        file.unlink(missing_ok=True)
-    versions.forget(workspace, dataset, address)
+        candidates = {
+            address
+            for address in holdings.manifests
+            if (shared or address in ours or (dataset, address) in trained_on)
+            and (dataset, address) not in needed
+        }
+        if dataset in followed or not replaced:
+            candidates = candidates - {current.address} if current else set()
+        going = list(candidates) if replaced else holdings.redundant(candidates)
+        if going or holdings.unlisted():
+            files = (dvc_internals.cached(workspace, md5) for md5 in holdings.doomed(going))
+            size = sum(file.stat().st_size for file in files if file.exists())
+            hashes = " ".join(holdings.manifests[address].hash for address in going[:SHOWN])
+            name = f"{dataset} {hashes or 'parts that no version lists'}"
+            more = f" and {len(going) - SHOWN:,} more" if len(going) > SHOWN else ""
+            yield Garbage("data", name + more, size, partial(holdings.drop, going))
 
 
 def _unfinished(workspace: Workspace) -> Iterator[Garbage]:
@@ -138,19 +149,23 @@ def _unfinished(workspace: Workspace) -> Iterator[Garbage]:
     for folder in sorted(workspace.state.glob("work/*")):
         if folder.name not in tonight:
             yield Garbage("checkpoint", folder.name, size_of(folder), partial(shutil.rmtree, folder))
-    for folder in sorted(workspace.scratch.iterdir()):
+    for folder in [*sorted(workspace.scratch.iterdir()), *workspace.state.glob("fetched")]:
         yield Garbage(
             "scratch", folder.name, size_of(folder), partial(shutil.rmtree, folder, ignore_errors=True)
         )
 
 
-def collect(workspace: Workspace, registry: Registry | None, keep: int, yes: bool) -> Collection:
+def collect(
+    workspace: Workspace, registry: Registry | None, keep: int, yes: bool, replaced: bool
+) -> Collection:
     with ExitStack() as held:
         try:
             held.enter_context(locked(workspace.lock("busy"), wait=False))
         except BlockingIOError:
             raise FootfallError("This workspace has work in progress. Try again when it has ended.") from None
-        garbage = find_garbage(workspace, registry, keep)
+        for file in workspace.versions("").glob(f"*/{ledger.unfinished(workspace, '').name}") if yes else ():
+            calls.call("footfall.data.store.forgetting:finish", workspace, file.parent.name)
+        garbage = find_garbage(workspace, registry, keep, replaced)
         if yes:
             free_garbage(workspace, garbage)
     items = [Item(kind=each.kind, name=each.name, bytes=each.bytes) for each in garbage]

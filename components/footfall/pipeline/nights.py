@@ -3,11 +3,34 @@
 import logging
 from collections import Counter
 from datetime import datetime
+from typing import Self
+
+from pydantic import Field
 
 from footfall.config.workspace import Workspace
+from footfall.data.store import journal
+from footfall.data.store.versions import Change, Quarantined, Version
+from footfall.data.store.wording import some_of
 from footfall.pipeline.outcomes import Outcome
 from footfall.system.files import write_text
 from footfall.system.records import Record
+
+
+class DataNews(Record):
+    """What has become of a dataset's files since the night before."""
+
+    changes: list[Change] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+    quarantined: list[Quarantined] = Field(default_factory=list)  # all that are there
+    newly_quarantined: list[Quarantined] = Field(default_factory=list)
+
+    @classmethod
+    def of(cls, workspace: Workspace, version: Version, last: "Night | None") -> Self:
+        """A file may have been taken in during the day, by a run or by `data add`."""
+        before = last.data.get(version.dataset, cls()).quarantined if last else []
+        changes, notes = journal.read(workspace, version.dataset)
+        newly = [each for each in version.quarantined if each not in before]
+        return cls(changes=changes, notes=notes, quarantined=version.quarantined, newly_quarantined=newly)
 
 
 class Night(Record):
@@ -15,6 +38,7 @@ class Night(Record):
     finished: datetime
     jobs: list[Outcome]
     problems: dict[str, str]  # with datasets, champions or params.yaml, by name
+    data: dict[str, DataNews] = Field(default_factory=dict)  # by dataset
     report: str = ""  # its path within the workspace
 
     def failed(self) -> bool:
@@ -28,7 +52,12 @@ class Night(Record):
             if counts[word]
         ]
         trouble = f" Needs attention: {', '.join(self.problems)}." if self.problems else ""
+        if bad := [each.file for each in self.newly_quarantined()]:
+            trouble += f" Quarantined: {some_of(bad)}."
         return f"{', '.join(parts) or 'No jobs ran'}.{trouble}"
+
+    def newly_quarantined(self) -> list[Quarantined]:
+        return [each for news in self.data.values() for each in news.newly_quarantined]
 
 
 def save(workspace: Workspace, night: Night, page: str) -> Night:
@@ -37,6 +66,8 @@ def save(workspace: Workspace, night: Night, page: str) -> Night:
         write_text(path, page)
     night = night.model_copy(update={"report": file.relative_to(workspace.root).as_posix()})
     write_text(workspace.state / "last-night.json", night.model_dump_json())
+    for dataset, news in night.data.items():
+        journal.clear(workspace, dataset, len(news.changes))
     return night
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from footfall.config.workspace import Workspace
-from footfall.data.store import snapshots
 from footfall.pipeline import checkpoint_store
+from footfall.pipeline.job_data import selected
 from footfall.pipeline.jobs import JobRequest
 from footfall.pipeline.outcomes import Outcome
 from footfall.registry import packaging, promotion
@@ -26,7 +26,7 @@ def promote(workspace: Workspace, request: JobRequest, version: int) -> Outcome:
     job, registry = request.job, Registry(workspace)
     entry, data = (
         registry.version(job.name, version),
-        snapshots.load(workspace, job.dataset, request.data.address),
+        selected(workspace, request).sample,
     )
     with devices.claim_gpus(device := job.config().device):
         event = promotion.challenge(registry, entry, data, request.gate, device)

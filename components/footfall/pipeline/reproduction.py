@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 
 from footfall.config.workspace import Workspace
-from footfall.data.store import snapshots
+from footfall.data.store import selection, versions
 from footfall.models.base import find_model
 from footfall.models.network import same_shapes
 from footfall.pipeline.jobs import Job
@@ -26,14 +26,15 @@ def reproduce(workspace: Workspace, name: str, version: int) -> Reproduction:
     if not (made := registry.version(name, version).provenance) or not made.recipe:
         raise UsageError(f"v{version} of {name} has no record of how it was trained.")
     recipe, job = made.recipe, Job(model=made.model, dataset=made.dataset, settings=made.recipe.settings)
-    data = snapshots.load(registry.workspace, made.dataset, made.address)
-    stored = packaging.load(registry, name, version)
+    current, stored = versions.current(workspace, made.dataset), packaging.load(registry, name, version)
+    arrivals, window = current.arrivals if current else {}, job.config().data_window()
+    data = (selected := selection.select(workspace, made.dataset, made.address, arrivals, window)).sample
     with _threads(recipe.threads):
         recorded = stored.network.config.model_dump(exclude={"budget"})
         if not torch.cuda.is_available() or recipe.device == "cpu":
             recorded |= {"device": "cpu", "capture": False}
-        trainer = Trainer.prepare(
-            find_model(job.model).parse(recorded, "The recorded settings"), job.task_settings(), data
+        trainer = Trainer.drawing(
+            find_model(job.model).parse(recorded, "The recorded settings"), job.task_settings(), selected
         )
         network, task = trainer.network, trainer.network.task
         if recipe.parent:
@@ -53,7 +54,7 @@ def reproduce(workspace: Workspace, name: str, version: int) -> Reproduction:
     return Reproduction(
         name=name,
         version=version,
-        hash=data.hash(),
+        hash=selected.snapshot.manifest.hash,
         identical=difference == 0,
         difference=difference,
         metrics=packaging.finite(metrics),

@@ -1,8 +1,11 @@
 """What the commands that run in a process of their own return. Reading these imports no torch."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from footfall.data.store.versions import Quarantined
+from footfall.data.summary import Summary
 from footfall.pipeline.outcomes import Outcome
 from footfall.system.records import Record
 
@@ -38,6 +41,47 @@ class Conformance(Record):
     @property
     def passed(self) -> bool:
         return not any(self.checks.values())
+
+
+class SourceRecord(Record):
+    file: str
+    recordings: list[str]
+    rows: int  # of those recordings. A copy counts them again.
+    arrived: datetime
+    present: bool  # among the sources, at the last ingest
+
+
+class DataOverview(Record):
+    dataset: str
+    kind: str
+    hash: str
+    rows: int
+    groups: int
+    added: datetime
+    summary: Summary
+    quarantined: list[Quarantined]
+    files: list[SourceRecord]  # oldest first
+    picture: Path | None
+
+
+class DataExport(Record):
+    dataset: str
+    hash: str
+    rows: int
+    out: Path
+
+
+class Learner(Record):
+    name: str
+    version: int
+    champion: bool
+
+
+class Withdrawal(Record):
+    dataset: str
+    rows: int  # that the current version has lost
+    recordings: list[str]
+    models: list[Learner]  # that learned from them, and still have their weights
 
 
 class Demo(Record):

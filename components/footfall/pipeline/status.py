@@ -5,7 +5,11 @@ from datetime import datetime
 
 from pydantic import Field
 
+from footfall.config import params
 from footfall.config.links import Links
+from footfall.config.workspace import Workspace
+from footfall.data.store import versions
+from footfall.data.store.versions import Quarantined
 from footfall.pipeline.nights import Night
 from footfall.registry import health, history
 from footfall.registry.client import Registry
@@ -26,9 +30,15 @@ class Champion(Record):
 
 class Status(Record):
     champions: list[Champion]
+    quarantined: dict[str, list[Quarantined]]  # by dataset
     servers: Links | None
     last_night: Night | None
     next_night: datetime | None
+
+
+def quarantined(workspace: Workspace) -> dict[str, list[Quarantined]]:
+    current = (versions.current(workspace, dataset) for dataset in params.load(workspace).datasets)
+    return {version.dataset: version.quarantined for version in current if version and version.quarantined}
 
 
 def champions(registry: Registry) -> list[Champion]:

@@ -14,10 +14,10 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import TrialState
 
 from footfall.config.workspace import Workspace
-from footfall.data.kinds import Data
-from footfall.data.store import snapshots
+from footfall.data.store.selection import Selection
 from footfall.models.base import Around
 from footfall.pipeline import checkpoint_store
+from footfall.pipeline.job_data import selected
 from footfall.pipeline.jobs import Job, JobRequest
 from footfall.registry.client import Registry
 from footfall.registry.runs import OWNER, Run
@@ -78,7 +78,7 @@ def search(
         pruner=optuna.pruners.MedianPruner(STARTUP, n_warmup_steps=max(1, job.config().epochs // 4)),
     )
     earlier = _earlier_trials(registry, parent, name)
-    data = snapshots.load(registry.workspace, job.dataset, version.address)
+    data = selected(workspace, request)
     for number in range(job.trials):
         if result := earlier.get(number):
             study.add_trial(_frozen(result, distributions))
@@ -105,7 +105,7 @@ def search(
 
 
 def _run_trial(
-    registry: Registry, job: Job, data: Data, trial: optuna.Trial, run: Run, name: str, share: float
+    registry: Registry, job: Job, data: Selection, trial: optuna.Trial, run: Run, name: str, share: float
 ) -> Result:
     config, metric = job.with_settings(trial.params).config(), f"val_{find_task(job.task).metric}"
     curves: list[dict[str, float]] = []
@@ -121,7 +121,7 @@ def _run_trial(
     score, fault = None, ""
     try:
         with checkpoint_store.resumable(registry.workspace, job, name, on_step) as options:
-            fit = Trainer.prepare(config, job.task_settings(), data).fit(time_left=share, **options)
+            fit = Trainer.drawing(config, job.task_settings(), data).fit(time_left=share, **options)
         state, score = "COMPLETE", fit.curves[fit.kept_epoch - 1][metric]
     except optuna.TrialPruned:
         state = "PRUNED"

@@ -9,11 +9,12 @@ import pandas as pd
 import torch
 
 from footfall.config.workspace import Workspace
-from footfall.data.store import snapshots
+from footfall.data.store.selection import Selection
 from footfall.models.base import Settings
 from footfall.models.network import same_shapes
 from footfall.pipeline import checkpoint_store
 from footfall.pipeline.candidates import Candidate
+from footfall.pipeline.job_data import selected
 from footfall.pipeline.jobs import Job, JobRequest
 from footfall.registry import packaging
 from footfall.registry.client import Registry
@@ -51,6 +52,8 @@ def train(workspace: Workspace, request: JobRequest, run: Run, chosen: Settings,
     )
     with checkpoint_store.resumable(workspace, job, attempt, progress) as options:
         fit = trainer.fit(time_left=seconds, **options)
+    if (data := selected(workspace, request)).redraws:
+        _add_drawn(seen, data, config.seed, len(fit.curves))
     figures = {
         "training_seconds": fit.seconds,
         "steps": fit.steps,
@@ -66,12 +69,25 @@ def train(workspace: Workspace, request: JobRequest, run: Run, chosen: Settings,
         parent=parent,
     )
     curve = "val_loss" if config.monitor == "loss" else f"val_{trainer.network.task.metric}"
-    return Candidate(save(workspace, request, trainer, seen), recipe, _summary(fit, parent, curve))
+    return Candidate(
+        save(workspace, request, trainer, seen),
+        recipe,
+        f"{_summary(fit, parent, curve)} {data.describe()}".strip(),
+    )
 
 
 def prepare(workspace: Workspace, request: JobRequest, chosen: Settings) -> Trainer:
-    data = snapshots.load(workspace, request.job.dataset, request.data.address)
-    return Trainer.prepare(request.job.with_settings(chosen).config(), request.job.task_settings(), data)
+    job = request.job
+    return Trainer.drawing(
+        job.with_settings(chosen).config(), job.task_settings(), selected(workspace, request)
+    )
+
+
+def _add_drawn(seen: Seen, data: Selection, seed: int, epochs: int) -> None:
+    drawn = pd.concat(data.drawn(seed, epoch)[["group", "split", "digest"]] for epoch in range(epochs))
+    drawn = drawn[drawn["split"] != "test"]
+    seen["groups"] = sorted({*seen["groups"], *drawn["group"]})
+    seen["digests"] = sorted({*seen["digests"], *map("{:016x}".format, drawn["digest"].tolist())})
 
 
 def seen_in(groups: pd.DataFrame) -> Seen:

@@ -24,6 +24,7 @@ class ModelVersion(Record):
     name: str
     version: int
     run: str
+    created: int  # milliseconds since the epoch
     source: str
     description: str
     tags: dict[str, str]
@@ -201,6 +202,7 @@ def _registered(fields: Mapping[str, Any]) -> ModelVersion:
         name=fields["name"],
         version=fields["version"],
         run=fields.get("run_id", ""),
+        created=fields.get("creation_timestamp", 0),
         source=fields.get("source", ""),
         description=fields.get("description", ""),
         tags=_tags(fields),

@@ -1,6 +1,8 @@
 """Asking a stored model about raw files or a DataFrame, and writing its answer as those files were written."""
 
+import math
 import os
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,9 +11,9 @@ from typing import Any
 import pandas as pd
 
 from footfall.config import params
-from footfall.config.source import InferenceSource
+from footfall.config.source import InferenceSource, replaced_by
 from footfall.config.workspace import Workspace
-from footfall.data import frames, reading
+from footfall.data import frames, reading, segments
 from footfall.data.kinds import Question
 from footfall.data.source_units import to_source_units
 from footfall.data.store import versions
@@ -23,7 +25,6 @@ from footfall.serving.prediction import Prediction
 from footfall.system import calls
 from footfall.system.errors import UsageError
 
-POSITION = {"unit", "homography"}  # One that is given replaces both.
 TABLE_KINDS = ("tracks", "signals")  # Each has a format of its own name, which reads any table.
 
 
@@ -92,15 +93,11 @@ def check_paths(workspace: Workspace, paths: Sequence[Path], out: Path | None, p
     """Answers must neither replace the user's files nor be taken in as training data."""
     if absent := [path for path in paths if not path.exists()]:
         raise UsageError(f"{absent[0]} does not exist. Check the path.")
-    sources = [
-        workspace.path(path) for source in params.load(workspace).datasets.values() for path in source.paths
-    ]
     for file, suffixes in ((out, outputs.SUFFIXES), (plot, (".png", ".svg", ".pdf"))):
         if file and file.suffix.lower() not in suffixes:
             raise UsageError(f"The name of {file} must end in {', '.join(suffixes)}.")
-        for path in (*paths, *sources):
-            if file and file.resolve().is_relative_to(path.resolve()):
-                raise UsageError(f"{file} would be written among the data in {path}. Choose another place.")
+        if file:
+            outputs.refuse_among_data(workspace, file, *paths)
 
 
 def _source(
@@ -109,11 +106,14 @@ def _source(
     """The dataset's options hold for files of its own format, and its step for all."""
     usual, known = params.load(workspace).datasets.get(dataset), versions.current(workspace, dataset)
     fields = {"step": known.implied.get("step")} if known else {}
+    if (
+        usual and paths
+    ):  # The options are those for the first file's path, and for the date in its name or for now.
+        label = workspace.label(paths[0])
+        usual = usual.at(label, time.time() if math.isnan(date := segments.date_in(label)) else date)
     if usual and given.get("format", usual.format) == usual.format:
-        fields = (known.implied if known else {}) | usual.model_dump(exclude_defaults=True)
-        fields = {
-            key: value for key, value in fields.items() if not (key in POSITION and POSITION & set(given))
-        }
+        own = usual.model_dump(exclude_defaults=True)
+        fields = (known.implied if known else {}) | own | replaced_by(given)
     elif "format" not in given:
         raise UsageError(
             "This model's dataset is not in params.yaml. Say how to read the files with --format."

@@ -13,6 +13,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
+from footfall.config import params
 from footfall.config.workspace import Workspace
 from footfall.system.errors import UsageError
 from footfall.system.files import digest_of, replacing, write_text
@@ -55,6 +56,16 @@ class Destination:
         return self.workspace.state / "answers" / hashlib.sha256(os.fsencode(name)).hexdigest()[:32]
 
 
+def refuse_among_data(workspace: Workspace, file: Path, *inputs: Path) -> None:
+    """There it would replace one of the user's files, or be taken in as training data."""
+    sources = [
+        workspace.path(path) for source in params.load(workspace).datasets.values() for path in source.paths
+    ]
+    for path in (*inputs, *sources):
+        if file.resolve().is_relative_to(path.resolve()):
+            raise UsageError(f"{file} would be written among the data in {path}. Choose another place.")
+
+
 def write(answer: pd.DataFrame, out: Path, destination: Destination) -> None:
     suffix = out.suffix.lower()
     if list(answer) == ["name", "json"]:
@@ -65,11 +76,14 @@ def write(answer: pd.DataFrame, out: Path, destination: Destination) -> None:
         elif suffix == ".json":
             file.write(records(answer).encode())
         else:
-            cells = {
-                name: answer[name].map(_cell) for name in answer.select_dtypes([object, "str", "category"])
-            }
-            answer.assign(**cells).to_csv(file, index=False)
+            as_cells(answer).to_csv(file, index=False)
     return None
+
+
+def as_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """For CSV."""
+    texts = table.select_dtypes([object, "str", "category"])
+    return table.assign(**{name: table[name].map(_cell, na_action="ignore") for name in texts})
 
 
 def records(answer: pd.DataFrame) -> str:

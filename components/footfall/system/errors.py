@@ -21,6 +21,10 @@ class DataError(FootfallError):
     """The data is unreadable, implausible or too little."""
 
 
+class Mismatch(DataError):
+    """A file may be good in itself, but does not fit what its dataset has settled, such as the step."""
+
+
 class UsageError(FootfallError):
     """The call or a setting is wrong."""
 

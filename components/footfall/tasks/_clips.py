@@ -11,7 +11,7 @@ from torch import Tensor
 
 from footfall.data.array_cache import ArrayCache
 from footfall.data.kinds.clips import contract
-from footfall.data.pictures import ImageStore, opened
+from footfall.data.pictures import Pictures, opened
 from footfall.data.validation.checks import Check, Limits, require
 from footfall.system.errors import DataError
 
@@ -21,7 +21,7 @@ MAX_DECODED = 2**30  # bytes
 class ClipExamples:
     """`table` has a row an example, and `pictures` [examples, time] says where its frames lie in the store."""
 
-    def __init__(self, store: ImageStore, table: pd.DataFrame, pictures: NDArray[np.int64]) -> None:
+    def __init__(self, store: Pictures, table: pd.DataFrame, pictures: NDArray[np.int64]) -> None:
         self.store, self.table, self.pictures = store, table.reset_index(drop=True), pictures
         self._decoded = ArrayCache(MAX_DECODED)  # Decoding costs a small model a third of its step.
 

@@ -5,27 +5,28 @@ The processes meet through a file and loopback, so that nothing listens to the n
 
 import os
 import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 from torch import distributed
 
-from footfall.data import kinds
+from footfall.data.kinds import Data
 from footfall.models.base import Config, find_model
 from footfall.models.network import Network, build
 from footfall.system import calls
 from footfall.tasks.base import Task, Tensors, examples_of, find_task
 from footfall.training import loop
 from footfall.training.checkpoints import Progress
+from footfall.training.draws import Draws, redraw
 
 LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 
 
 def fit(
     network: Network[Config, Task],
-    data: kinds.Data,
+    data: Data,
+    draws: Draws | None,
     gpus: list[int],
     *,
     on_step: loop.StepCallback | None = None,
@@ -39,11 +40,9 @@ def fit(
         "NCCL_SOCKET_IFNAME": LOOPBACK,
     }
     with TemporaryDirectory() as folder:
-        if not (data_folder := data.folder):
-            data.save(data_folder := Path(folder, "data"))
         model = config.name, config.model_dump(), network.task.model_dump(), network.cpu().state_dict()
         ranks = [
-            (rank, gpus, f"file://{folder}/meeting", *model, data_folder, options)
+            (rank, gpus, f"file://{folder}/meeting", *model, data, draws, options)
             for rank in range(config.processes)
         ]
         results = dict(calls.call_each(f"{__name__}:fit_rank", ranks, len(ranks), env, on_step))
@@ -60,7 +59,8 @@ def fit_rank(
     settings: dict[str, Any],
     task_fields: dict[str, Any],
     weights: Tensors,
-    data_folder: Path,
+    data: Data,
+    draws: Draws | None,
     options: dict[str, Any],
 ) -> tuple[loop.Fit, Tensors]:
     config = find_model(model)(**settings)
@@ -68,7 +68,7 @@ def fit_rank(
         torch.cuda.set_device(gpus[rank])
     backend = "cpu:gloo,cuda:nccl" if gpus else "gloo"
     distributed.init_process_group(backend, meeting, rank=rank, world_size=config.processes)
-    data, task = kinds.load(data_folder), find_task(config.task)(**task_fields)
+    task = find_task(config.task)(**task_fields)
     (network := build(config, task)).load_state_dict(weights)
 
     def on_step(progress: Progress, total: int) -> None:
@@ -76,6 +76,6 @@ def fit_rank(
             calls.report(Progress(progress.step, progress.seconds, curves=progress.curves), total)
 
     train, validation = (examples_of(task, data, split) for split in ("train", "validation"))
-    result = loop.fit(network, train, validation, on_step=on_step, **options)
+    result = loop.fit(network, train, validation, redraw=redraw(network, draws), on_step=on_step, **options)
     distributed.barrier()
     return result, network.cpu().state_dict()

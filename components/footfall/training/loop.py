@@ -54,6 +54,7 @@ def fit(
     train: Examples,
     validation: Examples,
     *,
+    redraw: Callable[[int], Examples] | None = None,
     pieces: int = 1,
     checkpoint: Path | None = None,
     checkpoint_seconds: float | None = None,
@@ -65,6 +66,7 @@ def fit(
 
     Each step's batch and random numbers follow from the seed and its number alone, so resuming is exact.
     `last_step` stops it as a budget once did. Each batch is cut into `pieces`.
+    `redraw` gives an epoch its own examples, in place of `train`, which still sets the length of an epoch.
     """
     config, device = network.config, devices.choose(network.config.device)
     size = min(len(train), config.epoch_size or len(train))
@@ -81,9 +83,11 @@ def fit(
     while progress.step < total and len(progress.curves) - progress.kept_epoch < config.patience:
         epoch, position = divmod(progress.step, per_epoch)
         if order is None or position == 0:
-            order = np.random.default_rng([config.seed, epoch]).permutation(len(train))[:size]
+            examples = train  # This lets go of the last draw before the next is loaded.
+            examples = (redraw and redraw(epoch)) or train
+            order = np.resize(np.random.default_rng([config.seed, epoch]).permutation(len(examples)), size)
         stepping -= time.monotonic()
-        step(state, gradients, train, order[position * config.batch_size :][: config.batch_size])
+        step(state, gradients, examples, order[position * config.batch_size :][: config.batch_size])
         stepping += time.monotonic()
         progress.seconds = broadcast(time.monotonic() - began)
         spent = progress.seconds >= budget or progress.step == last_step

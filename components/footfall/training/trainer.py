@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import torch
@@ -14,6 +14,7 @@ from footfall.models.network import Network, build
 from footfall.system.errors import DataError, FootfallError, UsageError, is_out_of_memory
 from footfall.tasks.base import Examples, Task, examples_of, find_task
 from footfall.training import devices, distributed, loop
+from footfall.training.draws import Draws, redraw
 from footfall.training.evaluation import check_outputs
 from footfall.training.model_size import within_memory
 
@@ -27,6 +28,11 @@ class Trainer:
     validation: Examples
     test: Examples
     data: Data
+    draws: Draws | None = None
+
+    @classmethod
+    def drawing(cls, config: Config, task_settings: Mapping[str, Any], draws: Draws) -> Self:
+        return replace(cls.prepare(config, task_settings, draws.sample), draws=draws)
 
     @classmethod
     def prepare(cls, config: Config, task_settings: Mapping[str, Any], data: Data) -> Self:
@@ -44,7 +50,7 @@ class Trainer:
             network = build(config, task)
         network.fit_normalization(examples["train"])
         check_outputs(task, examples["validation"], network.infer)
-        return cls(network, **examples, data=data)
+        return cls(network, **examples, data=data, draws=None)
 
     def fit(self, **options: Any) -> loop.Fit:
         """`options` are those of `loop.fit`. When memory runs out, it goes on from the checkpoint in smaller pieces."""
@@ -55,8 +61,15 @@ class Trainer:
             while True:
                 try:
                     if config.processes > 1:
-                        return distributed.fit(network, self.data, gpus, pieces=pieces, **options)
-                    return loop.fit(network, self.train, self.validation, pieces=pieces, **options)
+                        return distributed.fit(network, self.data, self.draws, gpus, pieces=pieces, **options)
+                    return loop.fit(
+                        network,
+                        self.train,
+                        self.validation,
+                        redraw=redraw(network, self.draws),
+                        pieces=pieces,
+                        **options,
+                    )
                 except Exception as error:
                     if not is_out_of_memory(error):
                         raise

@@ -50,6 +50,8 @@ def predict(
 
 def status(*, client: Client) -> Result:
     """Show the champions, the last night and the next."""
+    from footfall.data.store import wording
+
     state = client.status()
     rows = [
         (
@@ -66,6 +68,7 @@ def status(*, client: Client) -> Result:
         columns(("champion", "version", "model", "holdout", "age"), rows) if rows else "No champions yet.",
         "",
         *(f"Needs attention: {champion.problem}" for champion in state.champions if champion.problem),
+        *(line for files in state.quarantined.values() for line in wording.describe_quarantine(files, 3)),
         f"Last night: {_ago(last.finished)} ago. {last.headline()} See {last.report}"
         if last
         else "Last night: none yet.",
@@ -114,10 +117,13 @@ def gc(
     *,
     yes: Annotated[bool, Parameter(help="Free them.")] = False,
     keep: Annotated[Count, Parameter(help="The newest versions to keep, beside champions. Default: 2.")] = 2,
+    replaced: Annotated[
+        bool, Parameter(help="Also the last copy of data that was corrected, replaced or removed.")
+    ] = False,
     client: Client,
 ) -> Result:
     """Show what old models, data and checkpoints could be freed."""
-    result = client.gc(yes=yes, keep=keep)
+    result = client.gc(yes=yes, keep=keep, replaced=replaced)
     table = columns(
         ("kind", "what", "size"), [(i.kind, i.name, f"{i.bytes / 1e6:.1f} MB") for i in result.items]
     )

@@ -21,9 +21,12 @@ app = App(
     default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
     result_action="return_value",
 )
-datasets = App(name="data", help="Add, list and remove datasets.")
+datasets = App(name="data", help="Add, look at, export and withdraw data.")
 datasets.command(data.add)
 datasets.command(data.list_all, name="list")
+datasets.command(data.show)
+datasets.command(data.export)
+datasets.command(data.forget)
 datasets.command(data.remove)
 
 

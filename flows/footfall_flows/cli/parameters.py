@@ -71,7 +71,7 @@ class Reading:
     scale: float | None = None
     columns: tuple[str, ...] = ()
     step: float | None = None
-    split_by: Literal["time", "recording"] | None = None
+    split_by: Literal["time", "recording", "hash"] | None = None
     option: tuple[str, ...] = ()
 
     def options(self) -> dict[str, Any]:

@@ -75,7 +75,7 @@ class WorkerExecutor:
         if request.weights:  # They are in a file of this machine.
             return self.here.run(request)
         job, registry = request.job, Registry(self.here.workspace)
-        remote.push(registry.workspace, job.dataset, self.bucket)
+        remote.push(registry.workspace, job.dataset)
         given = {
             "request": request.model_dump(mode="json"),
             "code": job.code_fingerprint(),

@@ -17,7 +17,7 @@ from footfall.config import params
 from footfall.data.store import ingestion
 from footfall.pipeline import nights, outcomes
 from footfall.pipeline.jobs import Job, JobRequest
-from footfall.pipeline.nights import Night
+from footfall.pipeline.nights import DataNews, Night
 from footfall.pipeline.outcomes import Outcome
 from footfall.plugins import discovery
 from footfall.registry import health
@@ -39,12 +39,14 @@ def nightly_flow() -> Any:
         if "auto-scheduled" in flow_run.tags and last and flow_run.scheduled_start_time < last.finished:
             return Cancelled(name="Skipped", message="A night has run since this one fell due.")
         started, problems, jobs = datetime.now(UTC), dict[str, str](), list[Outcome]()
+        news = dict[str, DataNews]()
         with _recording_failure(problems, "params.yaml"):
             settings = params.load(workspace)
             deadline = time.monotonic() + settings.nightly.budget
             for dataset in settings.datasets:
                 with _recording_failure(problems, dataset):
-                    ingestion.fresh(workspace, dataset) or ingest_flow(dataset)
+                    version = ingestion.fresh(workspace, dataset) or ingest_flow(dataset)
+                    news[dataset] = DataNews.of(workspace, version, last)
             jobs = _run_jobs(registry, settings, problems, deadline)
         if faults := discovery.external().faults:
             problems["plugins"] = " ".join(faults)
@@ -53,7 +55,7 @@ def nightly_flow() -> Any:
                 name: fault for name in registry.names() if (fault := health.problem(registry, name))
             }
 
-        night = Night(started=started, finished=datetime.now(UTC), jobs=jobs, problems=problems)
+        night = Night(started=started, finished=datetime.now(UTC), jobs=jobs, problems=problems, data=news)
         page = report.morning(night, registry)
         night = nights.save(workspace, night, page)
         artifacts.show("morning-report", markup.text(night.headline()), page)

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from footfall.pipeline.nights import Night
+from footfall.data.store import wording
+from footfall.pipeline.nights import DataNews, Night
 from footfall.pipeline.outcomes import Outcome
 from footfall.registry.client import Registry
 from footfall.system import markup
@@ -35,6 +36,19 @@ def job_section(job: Outcome, link: str = "") -> str:
     return "\n\n".join(parts)
 
 
+def _data_section(dataset: str, news: DataNews) -> str:
+    still = [each.file for each in news.quarantined if each not in news.newly_quarantined]
+    lines = [
+        *wording.describe_quarantine(news.newly_quarantined),
+        *wording.describe_changes(news.changes),
+        *news.notes,
+    ]
+    lines += [f"Still in quarantine: {wording.some_of(still[::-1])}."] * bool(still)
+    return "\n\n".join(
+        [f"## The data of {markup.text(dataset)}", "\n".join(f"- {markup.text(line)}" for line in lines)]
+    )
+
+
 def _size(distance: float) -> str:
     return "large" if distance >= LARGE else "noticeable" if distance >= NOTICEABLE else "small"
 
@@ -55,6 +69,11 @@ def morning(night: Night, registry: Registry) -> str:
     for subject, problem in night.problems.items():
         if problem not in (job.reason for job in jobs):
             parts += [f"## {markup.text(subject)}: failed", paragraphs(problem)]
+    parts += [
+        _data_section(dataset, news)
+        for dataset, news in night.data.items()
+        if news.changes or news.quarantined
+    ]
     parts += [job_section(job, _link(job, registry)) for job in jobs if job.decision != "unchanged"]
     return "\n\n".join(parts) + "\n"
 

@@ -11,6 +11,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
 from footfall.config.workspace import Workspace
+from footfall.data.store import wording
 from footfall.data.store.ingestion import Ingestion
 from footfall.data.store.versions import Version
 from footfall.data.validation.findings import ValidationFailed
@@ -47,7 +48,10 @@ def validate(ingestion: Ingestion) -> Version:
     except ValidationFailed as failure:
         artifacts.show_findings(ingestion.dataset, failure.findings)
         raise
-    artifacts.show_findings(ingestion.dataset, version.findings, version.notes)
+    news = [*wording.describe_quarantine(version.quarantined), *wording.describe_changes(version.changes)]
+    artifacts.show_findings(ingestion.dataset, version.findings, [*news, *version.notes])
+    for sentence in news:
+        log.info(sentence)
     log.info(
         f"{version.dataset} is valid: {version.rows:,} rows in {version.groups} groups, version {version.hash[:8]}."
     )

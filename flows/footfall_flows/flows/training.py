@@ -63,7 +63,7 @@ def run_job(
 
 @flow(name="ingest", flow_run_name="ingest {dataset}")
 def ingest_flow(dataset: str) -> Version:
-    """Read a dataset's new and changed files, and check them. Bad data leaves the last good version in use.
+    """Read a dataset's new and changed files, and check them. Bad files are quarantined, and the others go on.
 
     Args:
         dataset: A dataset that `footfall data add` has added.

@@ -60,7 +60,7 @@ def test_one_game_is_split_by_time_and_stays_so(workspace, tmp_path):
     game(folder / "a.json", [range(400)])
     version = ingestion.update(workspace, "games", Source(format="sportvu", paths=[str(folder)]))
     assert params.load(workspace).source("games").split_by == "time"
-    assert ingestion.fresh(workspace, "games") == version
+    assert ingestion.fresh(workspace, "games").address == version.address
 
 
 def test_many_games_are_split_by_game_with_one_direction_of_play():

@@ -159,7 +159,7 @@ def test_rows_without_a_position_are_gaps_and_are_mentioned():
     lost = TRACKS.copy()
     lost.loc[40:60, ["x", "y"]] = np.nan
     data, notes = read_with_notes("tracks", saved(lost.to_csv(index=False, na_rep="NA")))
-    assert "21 rows have no position, and count as gaps." in notes
+    assert "table.csv: 21 rows have no position, and count as gaps." in notes
     np.testing.assert_allclose(data.xy, in_seconds().xy)
     assert failures(data) == []
 

@@ -1,3 +1,3 @@
-# Footfall writes two stages here for each dataset in params.yaml, and `dvc repro` runs them.
+# Footfall writes a stage here for each dataset in params.yaml, and `dvc repro` runs it.
 # Stages of your own are left as they are.
 stages: {}

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
-
-from footfall.system.errors import DataError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -19,8 +16,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from footfall.data.source_units import SourceUnits
-
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -34,15 +29,19 @@ class Question:
 
 
 class Data(ABC):
-    """One version of a dataset, in its kind's canonical form."""
+    """A dataset or some of it, in memory and in its kind's canonical form. Each kind is a frozen dataclass."""
 
     kind: ClassVar[str]
+    part_rows: ClassVar[int]  # about the most that one part of the store holds
+    sample_rows: ClassVar[int]  # the most that a job holds in memory
     notes: tuple[str, ...] = ()  # What reading changed or left out. Shown to the user; not part of the hash.
-    # Options that the reader chose by looking at the data. They are written to params.yaml, so that more data
-    # cannot change them.
-    settled: Mapping[str, Any] = {}
+    unit: str = ""  # that its files were understood to have; not stored
     units: Mapping[str, SourceUnits] = {}  # by recording; not stored
-    folder: Path | None = None  # where it was loaded from
+
+    @classmethod
+    def settled(cls, facts: Mapping[str, Any]) -> dict[str, Any]:
+        """The options that make a reader give data with these facts."""
+        return {}
 
     def implied_options(self) -> dict[str, Any]:
         """Options under which further files are read as these were, though the user never gave them."""
@@ -61,6 +60,43 @@ class Data(ABC):
     def groups(self) -> pd.DataFrame:
         """The independent groups, indexed by name: `split`, `rows`, and a `digest` of each one's content."""
 
+    @cached_property
+    def segments(self) -> pd.DataFrame:
+        """See data/segments.py."""
+        return self._segments()
+
+    @abstractmethod
+    def _segments(self) -> pd.DataFrame: ...
+
+    def select(self, wanted: pd.DataFrame) -> Self:
+        """Only these of its segments."""
+        return self._select(wanted).with_segments(wanted)
+
+    @abstractmethod
+    def _select(self, wanted: pd.DataFrame) -> Self: ...
+
+    def with_segments(self, segments: pd.DataFrame) -> Self:
+        """Where they are known already. Working them out means hashing every row."""
+        vars(self)["segments"] = segments.reset_index(drop=True)
+        return self
+
+    @classmethod
+    @abstractmethod
+    def join(cls, pieces: Sequence[Self]) -> Self:
+        """The pieces have the same facts, and no segment in common."""
+
+    @abstractmethod
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """With other names for these recordings."""
+
+    def split_by_recording(self) -> Self:
+        """For the kinds whose readers do not see to it."""
+        return self
+
+    def beside(self, labels: Collection[str]) -> Self:
+        """Ready to be checked together with the labels of a dataset's other files."""
+        return self
+
     @abstractmethod
     def metadata(self) -> dict[str, Any]:
         """What holds for all rows, such as the rate, as JSON values."""
@@ -74,7 +110,7 @@ class Data(ABC):
 
     @classmethod
     @abstractmethod
-    def read(cls, folder: Path, facts: dict[str, Any]) -> Self: ...
+    def read(cls, files: Mapping[str, Path], facts: dict[str, Any]) -> Self: ...
 
     def advice(self) -> str:
         """How much more data would fill all three splits."""
@@ -88,35 +124,11 @@ class Data(ABC):
         return list(self.groups.index[self.groups["split"].isin(splits)])
 
     def hash(self) -> str:
-        """Covers the content and its splits, but no file's or dataset's name."""
-        content = sorted(zip(self.groups["digest"], self.groups["split"], strict=True))
-        whole = json.dumps([self.kind, self.metadata(), content], sort_keys=True)
-        return hashlib.sha256(whole.encode()).hexdigest()[:32]
+        from footfall.data import segments
 
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.write(folder)
-        manifest = {
-            "format": FORMAT,
-            "kind": self.kind,
-            "hash": self.hash(),
-            "rows": int(self.groups["rows"].sum()),
-            "groups": len(self.groups),
-            "facts": self.metadata(),
-        }
-        (folder / "dataset.json").write_text(json.dumps(manifest, indent=1, sort_keys=True))
+        return segments.hash_of(self.kind, self.metadata(), self.segments, self.segments["group"].nunique())
 
 
-def manifest(folder: Path) -> dict[str, Any]:
-    document: dict[str, Any] = json.loads((folder / "dataset.json").read_bytes())
-    if document["format"] > FORMAT:
-        raise DataError(f"{folder} was written by a later Footfall. Upgrade to read it.")
-    return document
-
-
-def load(folder: Path) -> Data:
-    document = manifest(folder)
-    kind: type[Data] = import_module(f"{__name__}.{document['kind']}.data").KIND
-    data = kind.read(folder, document["facts"])
-    object.__setattr__(data, "folder", folder)
-    return data
+def find_kind(name: str) -> type[Data]:
+    kind: type[Data] = import_module(f"{__name__}.{name}.data").KIND
+    return kind

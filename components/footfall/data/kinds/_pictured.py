@@ -1,8 +1,9 @@
 """What clips and outlines share: a table, a row a clip or an object, whose pictures lie in a store."""
 
 import hashlib
-from collections.abc import Collection
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -11,28 +12,71 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from footfall.data import segments
+from footfall.data.counting import spread
 from footfall.data.kinds import Data
-from footfall.data.pictures import ImageStore
+from footfall.data.pictures import JoinedStore, Pictures, SavedStore, save_pictures
+
+
+def _joined(digests: pd.Series) -> str:
+    return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True, eq=False)
 class ImageData(Data):
     """Each row has a name, label, group and split, the `first` of its pictures, and a `digest` of them."""
 
+    part_rows = 20_000
+    sample_rows = 2_000_000
     measures: ClassVar[tuple[str, ...]]  # the columns that show drift
 
     table: pd.DataFrame
-    store: ImageStore
+    store: Pictures
     about: dict[str, Any]
     notes: tuple[str, ...] = ()
 
     @cached_property
     def groups(self) -> pd.DataFrame:
-        def joined(own: pd.Series) -> str:
-            return hashlib.sha256("".join(sorted(own)).encode()).hexdigest()[:16]
-
         rows = self.table.assign(digest=self.table["digest"] + self.table["label"]).groupby("group")
-        return rows.agg(split=("split", "first"), rows=("digest", "size"), digest=("digest", joined))
+        return rows.agg(split=("split", "first"), rows=("digest", "size"), digest=("digest", _joined))
+
+    @property
+    @abstractmethod
+    def picture_counts(self) -> NDArray[np.int64]:
+        """Each row's."""
+
+    def _segments(self) -> pd.DataFrame:
+        rows = self.table.assign(labelled=self.table["digest"] + self.table["label"])
+        own = rows.groupby("name", sort=False).agg(
+            group=("group", "first"),
+            split=("split", "first"),
+            labels=("label", segments.join_labels),
+            rows=("label", "size"),
+            digest=("labelled", _joined),
+            content=("digest", _joined),
+        )
+        numbers = {name: segments.as_numbers(own[name]) for name in ("digest", "content")}
+        return segments.table(**own.assign(**numbers).reset_index(names="recording"))
+
+    def _select(self, wanted: pd.DataFrame) -> Self:
+        return replace(
+            self, table=self.table[self.table["name"].isin(wanted["recording"])].reset_index(drop=True)
+        )
+
+    @classmethod
+    def join(cls, pieces: Sequence[Self]) -> Self:
+        store = JoinedStore([piece.store for piece in pieces])
+        tables = [
+            piece.table.assign(first=piece.table["first"] + start)
+            for piece, start in zip(pieces, store.starts, strict=False)
+        ]
+        table = pd.concat(tables).sort_values("name", kind="stable", ignore_index=True)
+        return replace(pieces[-1], table=table, store=store)
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        return replace(
+            self, table=self.table.assign(name=[names.get(name, name) for name in self.table["name"]])
+        )
 
     def rows_of(self, groups: Collection[str]) -> pd.DataFrame:
         return self.table[self.table["group"].isin(groups)].reset_index(drop=True)
@@ -47,9 +91,12 @@ class ImageData(Data):
         return {name: self.rows_of(groups)[name].to_numpy(np.float64) for name in self.measures}
 
     def write(self, folder: Path) -> None:
-        self.table.to_parquet(folder / "table.parquet", index=False)
-        self.store.write(folder)
+        """Only the pictures of its rows, so that a row that was left out leaves nothing behind."""
+        counts = self.picture_counts
+        row, place = spread(counts)
+        self.table.assign(first=counts.cumsum() - counts).to_parquet(folder / "table.parquet", index=False)
+        save_pictures(map(self.store.content, self.table["first"].to_numpy()[row] + place), folder)
 
     @classmethod
-    def read(cls, folder: Path, facts: dict[str, Any]) -> Self:
-        return cls(pd.read_parquet(folder / "table.parquet"), ImageStore.read(folder), facts)
+    def read(cls, files: Mapping[str, Path], facts: dict[str, Any]) -> Self:
+        return cls(pd.read_parquet(files["table.parquet"]), SavedStore(files), facts)

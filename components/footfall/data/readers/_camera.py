@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from fnmatch import fnmatch
 from typing import Any
 from xml.etree import ElementTree
 
@@ -16,7 +15,9 @@ from footfall.data.kinds.tracks.assembly import assemble_tracks
 from footfall.data.kinds.tracks.bitmaps import packed
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.units import metres_from
+from footfall.data.reader import matches
 from footfall.data.readers._text import homography, text_of
+from footfall.data.source_files import nearest
 from footfall.data.source_units import SourceUnits
 from footfall.system.errors import DataError
 
@@ -33,20 +34,18 @@ def split_camera_files(
     files: list[SourceFile], source: Source
 ) -> tuple[list[SourceFile], Source, dict[str, Any]]:
     """The files that hold tracks, the source with its homography, and the scene."""
-    by_part: dict[str, SourceFile] = {}
-    rest = []
-    for file in files:
-        part = next(
-            (p for p in PARTS if any(fnmatch(file.path.name.lower(), glob) for glob in PARTS[p])), None
-        )
-        if not part:
-            rest.append(file)
-        elif by_part.setdefault(part, file) != file:
-            raise DataError(
-                f"Both {by_part[part].name} and {file.name} give the {part}. A dataset is one camera."
-            )
+    rest = [file for file in files if not matches(file, PATTERNS)]
     if not rest:
         raise DataError(f"There is no file of the format {source.format}, only {files[0].name} and the like.")
+    by_part: dict[str, SourceFile] = {}
+    for part, globs in PARTS.items():
+        own = nearest([file for file in files if matches(file, globs) and file not in by_part.values()], rest)
+        if len(own) > 1:
+            raise DataError(
+                f"Both {own[0].name} and {own[1].name} give the {part}. Give each camera a folder of its own."
+            )
+        if own:
+            by_part[part] = own[0]
     scene: dict[str, Any] = {}
     for part, file in sorted(by_part.items()):
         try:

@@ -1,8 +1,8 @@
 """A table's cells as names and numbers, with the line of any that is neither."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from footfall.config.source import SourceFile
+from footfall.data import lines
 from footfall.data.readers._headers import BRACKETS
 from footfall.system.errors import DataError
 
@@ -27,23 +28,18 @@ class Table:
     others: list[str]
     separator: str = ""
     header_line: int = 0
+    first_row: int = 0  # in its file, of which it may be one block
 
-    def place(self, row: int) -> str:
+    def places(self, rows: Sequence[int]) -> str:
+        """Of rising rows of the file."""
         if not self.separator:
-            return f"{self.file.name}, row {row + 1}"
-        with self.file.path.open(encoding="utf-8-sig") as lines:
-            filled = (
-                n
-                for n, line in enumerate(lines, 1)
-                if n > self.header_line and line.strip(f'{self.separator}" \t\n')
-            )
-            return f"{self.file.name}, line {next(islice(filled, row, None), '?')}"
+            return f"row{'s' * (len(rows) > 1)} {', '.join(str(row + 1) for row in rows)}"
+        return lines.places(self.file.path, rows, after=self.header_line, blank=f'{self.separator}"')
 
     def refuse(self, ours: str, row: int, remedy: str) -> DataError:
-        value = self.columns[ours][row].as_py()
-        return DataError(
-            f"{self.place(row)}: {self.names[ours]} is {'empty' if value is None else repr(value)}. {remedy}"
-        )
+        value, place = self.columns[ours][row].as_py(), self.places([self.first_row + row])
+        cell = "empty" if value is None else repr(value)
+        return DataError(f"{self.file.name}, {place}: {self.names[ours]} is {cell}. {remedy}")
 
     def unit(self, ours: str) -> str | None:
         """As in `x (cm)` or `time_ms`."""

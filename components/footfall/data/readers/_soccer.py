@@ -3,6 +3,7 @@
 import re
 import warnings
 from array import array
+from collections import Counter
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
@@ -15,25 +16,48 @@ from kloppy.domain import BallState, Ground, PositionType, VerticalOrientation
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.sports import ROLES, SOCCER, TEAMS, on_pitch
+from footfall.data.reader import all_files
 from footfall.system.errors import DataError
+
+Parts = Mapping[str, tuple[str, ...]]
+
+
+def by_match(*forms: Parts) -> dict[str, Any]:
+    """Arguments for `reader`. Where matches have folders of their own, each folder is read by itself."""
+
+    def together(files: list[SourceFile]) -> list[str]:
+        folders = [str(PurePosixPath(file.name).parent) for file in files]
+        for parts in forms:
+            held = {
+                (folder, part)
+                for folder, file in zip(folders, files, strict=True)
+                if (part := _part_of(file, parts))
+            }
+            if len(parts) in Counter(folder for folder, _ in held).values():
+                return folders
+        return all_files(files)
+
+    return {"together": together, "choose_split": SOCCER.choose_split}
+
+
+def _part_of(file: SourceFile, parts: Parts) -> str | None:
+    path = PurePosixPath(file.name.lower())
+    names = (path.name, f"{path.parent.name}/{path.name}")
+    return next(
+        (part for name in names for part in parts if any(fnmatch(name, glob) for glob in parts[part])), None
+    )
 
 
 def read_matches(
     files: list[SourceFile],
     source: Source,
     load: Callable[..., Any],
-    parts: Mapping[str, tuple[str, ...]],
+    parts: Parts,
     *,
     knows_dead_time: bool = True,
 ) -> Tracks:
     """`parts` maps each of `load`'s file arguments to globs. A file takes the first part that it matches."""
-    by_part: dict[str, list[SourceFile]] = {part: [] for part in parts}
-    for file in sorted(files):
-        path = PurePosixPath(file.name.lower())
-        for name in (path.name, f"{path.parent.name}/{path.name}"):
-            if part := next((p for p in parts if any(fnmatch(name, glob) for glob in parts[p])), None):
-                by_part[part].append(file)
-                break
+    by_part = {part: [file for file in sorted(files) if _part_of(file, parts) == part] for part in parts}
     counts = {len(theirs) for theirs in by_part.values()}
     matches = list(zip(*by_part.values(), strict=False))
     if len(counts) > 1 or not matches or (len(matches) > 1 and not all(map(_belong_together, matches))):

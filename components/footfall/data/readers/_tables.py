@@ -1,28 +1,39 @@
 """Tables with a header, as people save them: CSV, TSV or Parquet."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyarrow import compute, parquet
 from pyarrow import csv as arrow_csv
 
 from footfall.config.source import SourceFile
+from footfall.data import lines
 from footfall.data.readers._cells import Table
 from footfall.system.errors import DataError
 
 PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet")
 HEADER_WITHIN = 50  # lines
-MAX_ROWS = 50_000_000  # in a dataset, which is read whole into memory
+MAX_ROWS = 50_000_000  # that are read into memory at once
+ROW_BYTES = 25  # in text, by which the blocks of a Parquet file are sized
 NAMES, NAME = ("id", "person", "label", "recording"), pa.dictionary(pa.int32(), pa.string())  # never numbers
 Choose = Callable[[Sequence[str]], dict[str, str]]  # from a header to {our name: its name}
+Needs = Callable[[dict[str, str]], list[str]]  # from those to the names that are missing
 
 
-def check_size(files: Sequence[SourceFile]) -> None:
+class Layout(NamedTuple):
+    wanted: dict[str, int]  # each of our columns' number
+    width: int
+    separator: str
+    header_line: int
+    first_row: list[str]
+
+
+def check_size(files: Sequence[SourceFile], most: int) -> None:
     """A text file's rows are estimated from the lines in its middle."""
     rows = 0.0
     for file in files:
@@ -34,24 +45,28 @@ def check_size(files: Sequence[SourceFile]) -> None:
             content.seek((size := file.path.stat().st_size) // 2)
             sample = content.read(2**16)
         rows += size * sample.count(b"\n") / max(len(sample), 1)
-    if rows > MAX_ROWS:
+    if rows > most:
         raise DataError(
-            f"These tables hold about {rows:,.0f} rows, and a dataset may hold {MAX_ROWS:,}. "
-            "Export them at a lower rate, or make several datasets."
+            f"{files[0].name if len(files) == 1 else 'These files'} would give about {rows:,.0f} rows, and at most "
+            f"{most:,} can be read at once. Export smaller files."
         )
 
 
-def read_table(file: SourceFile, choose: Choose, needs: Callable[[dict[str, str]], list[str]]) -> Table:
-    """The header is the first line in which `choose` finds all that `needs` asks for."""
+def read_table(file: SourceFile, choose: Choose, needs: Needs) -> Table:
+    return next(read_blocks(file, choose, needs, block_bytes=2**60))
+
+
+def read_blocks(file: SourceFile, choose: Choose, needs: Needs, block_bytes: int) -> Iterator[Table]:
+    """At least one. The header is the first line in which `choose` finds all that `needs` asks for."""
     try:
         if file.path.suffix.lower() == ".parquet":
             candidates = [(0, "", parquet.read_schema(file.path).names)]
         else:
             with file.path.open(encoding="utf-8-sig") as text:
-                lines = enumerate((line[:100_000] for line in islice(text, HEADER_WITHIN)), 1)
+                numbered = enumerate((line[:100_000] for line in islice(text, HEADER_WITHIN)), 1)
                 candidates = [
                     (n, mark, next(csv.reader([line], delimiter=mark)))
-                    for n, line in lines
+                    for n, line in numbered
                     for mark in ",;\t| "
                 ]
         closest: tuple[list[str], list[str]] = needs({}), []
@@ -63,7 +78,13 @@ def read_table(file: SourceFile, choose: Choose, needs: Callable[[dict[str, str]
                 raise DataError(f"{file.name}: {ambiguity}.") from None
             if not (missing := needs(chosen)):
                 below = [row for n, mark, row in candidates if n > line and mark == separator and any(row)]
-                return _body(file, chosen, header, separator, line, below[0] if below else [])
+                others = [name for name in header if name and name not in chosen.values()]
+                wanted, first_row = {ours: header.index(name) for ours, name in chosen.items()}, 0
+                layout = Layout(wanted, len(header), separator, line, below[0] if below else [])
+                for columns in (_text_blocks if separator else _parquet_blocks)(file, layout, block_bytes):
+                    yield Table(file, columns, chosen, others, separator, line, first_row)
+                    first_row += len(next(iter(columns.values())))
+                return
             closest = (missing, header) if len(missing) < len(closest[0]) or not closest[1] else closest
     except UnicodeDecodeError:
         raise DataError(f"{file.name} is not UTF-8 text. Save it as CSV UTF-8.") from None
@@ -77,27 +98,34 @@ def read_table(file: SourceFile, choose: Choose, needs: Callable[[dict[str, str]
     )
 
 
-def _body(
-    file: SourceFile,
-    chosen: dict[str, str],
-    header: list[str],
-    separator: str,
-    line: int,
-    first_row: list[str],
-) -> Table:
-    others = [name for name in header if name and name not in chosen.values()]
-    wanted = {ours: header.index(name) for ours, name in chosen.items()}
-    if not separator:
-        arrow_table = parquet.read_table(file.path)
-        return Table(
-            file, {ours: arrow_table.column(number) for ours, number in wanted.items()}, chosen, others
-        )
+def _parquet_blocks(file: SourceFile, layout: Layout, block_bytes: int) -> Iterator[dict[str, Any]]:
+    with parquet.ParquetFile(file.path, pre_buffer=False) as content:
+        size = min(block_bytes // ROW_BYTES, content.metadata.num_rows)
+        for batch in content.iter_batches(size) if size else [content.read()]:
+            yield {ours: pa.table(batch).column(number) for ours, number in layout.wanted.items()}
+
+
+def _text_blocks(file: SourceFile, layout: Layout, block_bytes: int) -> Iterator[dict[str, Any]]:
+    start, size = 0, lines.whole_size(file.path)
+    with file.path.open("rb") as text, pa.OSFile(str(file.path)) as content:
+        while start < size:
+            end = size
+            if size - start > 1.5 * block_bytes:
+                end = min(size, text.seek(start + block_bytes) + len(text.readline()))
+            yield _parsed(
+                partial(content.get_stream, start, end - start), layout, 0 if start else layout.header_line
+            )
+            start = end
+
+
+def _parsed(stream: Callable[[], Any], layout: Layout, skip: int) -> dict[str, Any]:
+    wanted, width, separator, _, first_row = layout
 
     def parsed(types: dict[str, Any], **options: Any) -> dict[str, Any]:
         arrow_table = arrow_csv.read_csv(
-            file.path,
+            stream(),
             arrow_csv.ReadOptions(
-                skip_rows=line, column_names=list(map(str, range(len(header)))), block_size=2**23
+                skip_rows=skip, column_names=list(map(str, range(width))), block_size=2**22
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
@@ -128,7 +156,7 @@ def _body(
     if all(column.null_count for column in columns.values()):
         filled = reduce(compute.or_, (column.is_valid() for column in columns.values()))
         columns = {ours: column.filter(filled) for ours, column in columns.items()}
-    return Table(file, columns, chosen, others, separator, line)
+    return columns
 
 
 def _trimmed(column: Any) -> Any:

@@ -8,12 +8,17 @@ import numpy as np
 import pandas as pd
 
 from footfall.config.source import SourceFile
+from footfall.data import lines
+from footfall.data.bad_rows import Places
 from footfall.system.errors import DataError
 
 
-def text_of(file: SourceFile) -> str:
+def text_of(file: SourceFile, *, by_line: bool = False) -> str:
+    """With `by_line`, a last line that was cut short is left out."""
     try:
-        return file.path.read_text(encoding="utf-8-sig")
+        with file.path.open("rb") as content:
+            whole = io.BytesIO(content.read(lines.whole_size(file.path) if by_line else None))
+        return io.TextIOWrapper(whole, "utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise DataError(f"{file.name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
 
@@ -37,16 +42,21 @@ def by_recording(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
     return named
 
 
-def numbers(file: SourceFile, columns: Sequence[str]) -> pd.DataFrame:
+def lines_in(files: Sequence[SourceFile]) -> Places:
+    """For files without a header, which are named by `by_recording`."""
+    return lambda recording, rows: lines.places(by_recording(files)[recording].path, rows)
+
+
+def numbers(file: SourceFile, columns: Sequence[str], *, by_line: bool = False) -> pd.DataFrame:
     """A table of numbers without a header, separated by tabs or spaces."""
-    text = text_of(file)
+    text = text_of(file, by_line=by_line)
     if not text.strip():
         return pd.DataFrame(columns=columns, dtype=float)
     try:
         return pd.DataFrame(np.loadtxt(io.StringIO(text), ndmin=2, quotechar='"'), columns=columns)
     except ValueError:
-        lines = enumerate(text.split("\n"), 1)
-        number, line = next(((n, line) for n, line in lines if not _fits(line, len(columns))), (1, text))
+        numbered = enumerate(text.split("\n"), 1)
+        number, line = next(((n, line) for n, line in numbered if not _fits(line, len(columns))), (1, text))
         raise DataError(
             f"{file.name}, line {number}: expected {len(columns)} numbers ({' '.join(columns)}) between tabs "
             f"or spaces, found {line[:80]!r}. Correct the line, or choose another --format."

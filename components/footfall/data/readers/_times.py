@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from footfall.config.source import Source
+from footfall.data import bad_rows
 from footfall.data.readers._cells import Table
 from footfall.data.source_units import SourceUnits
 from footfall.system.errors import UsageError
@@ -66,7 +67,7 @@ def clock_and_numbers(
     if unit and unit not in A_SECOND:
         raise table.refuse(ours, 0, f"Its unit is not one of {', '.join(A_SECOND)}.")
     # Since 1970, more than 1e11 cannot be seconds, nor more than 1e14 milliseconds.
-    since_1970 = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.nanmax(time, initial=0))
+    since_1970 = 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], bad_rows.usual(time))
     a_second = A_SECOND[unit] if unit and unit != "utc" else since_1970
     time /= a_second
     return time, SourceUnits(a_second), numbers[:, 1:]

@@ -13,7 +13,7 @@ from PIL import Image
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.outlines.assembly import Scene, assemble
 from footfall.data.kinds.outlines.data import Outlines
-from footfall.data.reader import reader
+from footfall.data.reader import all_files, reader
 from footfall.system.errors import DataError
 
 CLASSES = {
@@ -28,7 +28,7 @@ CLASSES = {
 }
 
 
-@reader("cityscapes", patterns=("*_leftimg8bit.png", "*_gtfine_instanceids.png"))
+@reader("cityscapes", patterns=("*_leftimg8bit.png", "*_gtfine_instanceids.png"), together=all_files)
 def read(files: list[SourceFile], source: Source) -> Outlines:
     masks = {file.path.name.partition("_gtFine")[0]: file for file in files if "_gtFine" in file.path.name}
     scenes = []

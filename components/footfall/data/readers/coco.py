@@ -14,12 +14,12 @@ from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.outlines.assembly import Scene, assemble
 from footfall.data.kinds.outlines.data import Outlines
 from footfall.data.kinds.outlines.geometry import filled
-from footfall.data.reader import reader
+from footfall.data.reader import all_files, reader
 from footfall.data.readers._text import text_of
 from footfall.system.errors import DataError
 
 
-@reader("coco", patterns=("*.json", "*.jpg", "*.jpeg", "*.png"))
+@reader("coco", patterns=("*.json", "*.jpg", "*.jpeg", "*.png"), together=all_files)
 def read(files: list[SourceFile], source: Source) -> Outlines:
     images = defaultdict(list)
     for file in files:

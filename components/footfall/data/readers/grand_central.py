@@ -9,7 +9,7 @@ import pandas as pd
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.assembly import assemble_tracks
 from footfall.data.kinds.tracks.data import Tracks
-from footfall.data.reader import reader
+from footfall.data.reader import all_files, reader
 from footfall.data.readers import _camera
 from footfall.data.readers._text import text_of
 from footfall.data.source_units import SourceUnits
@@ -19,7 +19,7 @@ EVERY = 20  # frames
 LONGEST = 10**6
 
 
-@reader("grand-central", patterns=("[0-9]*.txt", *_camera.PATTERNS))
+@reader("grand-central", patterns=("[0-9]*.txt",), companions=_camera.PATTERNS, together=all_files)
 def read(files: list[SourceFile], source: Source) -> Tracks:
     files, source, scene = _camera.split_camera_files(files, source)
     tracks, fps = [], source.fps or 25
@@ -39,7 +39,12 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
     agent = pd.Categorical([file.path.stem for file in files]).repeat([track.shape[1] for track in tracks])
     rows = pd.DataFrame({"agent": agent, "time": frame / fps, "x": x, "y": y, "filled": filled > 0})
     assembled = assemble_tracks(
-        {"concourse": rows}, source, unit="px", scene=scene, units={"concourse": SourceUnits(fps)}
+        {"concourse": rows},
+        source,
+        unit="px",
+        scene=scene,
+        units={"concourse": SourceUnits(fps)},
+        screen=False,
     )
     return assembled.with_note(
         f"{int(filled.sum()):,} positions fill gaps, along straight lines. They are never scored."

@@ -7,13 +7,17 @@ import numpy as np
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.signals.assembly import Recording, assemble_signals
 from footfall.data.kinds.signals.data import Signals
-from footfall.data.reader import reader
+from footfall.data.reader import all_files, reader
 from footfall.data.readers._smartphones import RATE, activities, split_of
 from footfall.data.readers._text import named, numbers
 from footfall.system.errors import DataError
 
 
-@reader("hapt", patterns=("acc_exp*.txt", "gyro_exp*.txt", "labels.txt", "activity_labels.txt"))
+@reader(
+    "hapt",
+    patterns=("acc_exp*.txt", "gyro_exp*.txt", "labels.txt", "activity_labels.txt"),
+    together=all_files,
+)
 def read(files: list[SourceFile], source: Source) -> Signals:
     names = activities(files)
     intervals = numbers(

@@ -10,7 +10,7 @@ from scipy import ndimage
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.clips.assembly import Wanted, assemble
 from footfall.data.kinds.clips.data import Clips
-from footfall.data.reader import reader
+from footfall.data.reader import all_files, reader
 from footfall.data.readers._text import named, text_of
 from footfall.data.video import decoding
 from footfall.system.errors import DataError
@@ -19,7 +19,7 @@ SIZE = 128
 FIRST_TEST_PERSON = 17
 
 
-@reader("kth", patterns=("person*.avi", "00sequences.txt"))
+@reader("kth", patterns=("person*.avi", "00sequences.txt"), together=all_files)
 def read(files: list[SourceFile], source: Source) -> Clips:
     listing = text_of(named(files, "00sequences.txt"))
     ranges = {

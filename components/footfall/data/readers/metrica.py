@@ -7,14 +7,14 @@ from kloppy import metrica
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.reader import reader
-from footfall.data.readers._soccer import read_matches
+from footfall.data.readers._soccer import by_match, read_matches
 from footfall.system.errors import DataError
 
 EPTS = {"meta_data": ("*.xml",), "raw_data": ("*.txt",)}
 CSV = {"home_data": ("*home*.csv",), "away_data": ("*away*.csv",)}
 
 
-@reader("metrica", patterns=("*home*.csv", "*away*.csv", "*.xml", "*.txt"))
+@reader("metrica", patterns=("*home*.csv", "*away*.csv", "*.xml", "*.txt"), **by_match(EPTS, CSV))
 def read(files: list[SourceFile], source: Source) -> Tracks:
     tables = sum(file.name.lower().endswith(".csv") for file in files)
     if 0 < tables < len(files):

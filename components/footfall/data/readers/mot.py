@@ -5,6 +5,7 @@ Detections have the id -1, and are tracked here. Where a sequence has both, its 
 
 import io
 import re
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,15 @@ from footfall.system.errors import DataError, UsageError
 PEOPLE = (-1, 1, 7)  # of the classes in MOT16 and later: unknown, pedestrian and standing person
 
 
-@reader("mot", patterns=("*.txt", *_camera.PATTERNS))
+def _by_sequence(files: list[SourceFile]) -> list[str]:
+    paths = [PurePosixPath(file.name) for file in files]
+    return [
+        str(path.parents[1] if path.match("gt/gt.txt") or path.match("det/det.txt") else path)
+        for path in paths
+    ]
+
+
+@reader("mot", patterns=("*.txt",), companions=_camera.PATTERNS, together=_by_sequence, by_line=True)
 def read(files: list[SourceFile], source: Source) -> Tracks:
     files, source, scene = _camera.split_camera_files(files, source)
     truths = {file.path.parents[1] for file in files if file.path.match("gt/gt.txt")}
@@ -40,7 +49,7 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
 
 def boxes(file: SourceFile) -> tuple[pd.DataFrame, int]:
     """Rows of frame, agent, the box and confidence, counted from 0; and how many were not people."""
-    text = text_of(file).replace('"', "")
+    text = text_of(file, by_line=True).replace('"', "")
     if ";" in text or "\t" in text:  # A spreadsheet has saved it, and any comma is a decimal one.
         text = text.translate(str.maketrans(",;\t", ".,,"))
     lines = [kept for line in text.splitlines() if (kept := line.rstrip(", "))]

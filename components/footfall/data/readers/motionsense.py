@@ -8,7 +8,7 @@ import pandas as pd
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.signals.assembly import Recording, assemble_signals
 from footfall.data.kinds.signals.data import Signals
-from footfall.data.reader import reader
+from footfall.data.reader import all_files, reader
 from footfall.system.errors import DataError
 
 PATTERNS = ("sub_*.csv",)
@@ -28,7 +28,7 @@ def split_of(person: str) -> str:
     return "test" if int(person) % 4 == 0 else "validation" if int(person) % 8 == 3 else "train"
 
 
-@reader("motionsense", patterns=PATTERNS)
+@reader("motionsense", patterns=PATTERNS, together=all_files)
 def read(files: list[SourceFile], source: Source) -> Signals:
     recordings = trials(files)
     width = min(trial.samples.shape[1] for trial in recordings)

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.signals.assembly import Recording, assemble_signals
 from footfall.data.kinds.signals.data import Signals
-from footfall.data.reader import reader
+from footfall.data.reader import all_files, reader
 from footfall.data.readers import motionsense
 from footfall.system.errors import DataError, UsageError
 
@@ -21,7 +21,7 @@ TARGETS = ("jogging", "upstairs", "downstairs")
 SEQUENCES, LENGTH, SLOTS, JITTER, FADE = 150, 2048, 8, 48, 16
 
 
-@reader("motionsense-weak", patterns=motionsense.PATTERNS, options=OPTIONS)
+@reader("motionsense-weak", patterns=motionsense.PATTERNS, options=OPTIONS, together=all_files)
 def read(files: list[SourceFile], source: Source) -> Signals:
     if (targets := source.options.get("targets", 1)) not in range(1, SLOTS):
         raise UsageError(f"The option targets takes 1 to {SLOTS - 1}.")

@@ -6,6 +6,7 @@ the split, because the publisher's train and test folders share games.
 
 import io
 import re
+from functools import partial
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -23,7 +24,19 @@ ROW = np.dtype([("frame", "f8"), ("agent", "i8"), ("x", "f8"), ("y", "f8"), ("ro
 LINE_UP = np.array([0, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2])  # codes of TEAMS
 
 
-@reader("nba-clips", patterns=("*.txt",))
+def _by_game(files: list[SourceFile]) -> list[str]:
+    """A team's direction of play is told from all the clips of a game."""
+    names = ((file, NAME.fullmatch(PurePosixPath(file.name).stem)) for file in files)
+    return [f"game {parts[1]}" if parts else file.name for file, parts in names]
+
+
+# Clips are too short to be split by time.
+@reader(
+    "nba-clips",
+    patterns=("*.txt",),
+    together=_by_game,
+    choose_split=partial(BASKETBALL.choose_split, otherwise="recording"),
+)
 def read(files: list[SourceFile], source: Source) -> Tracks:
     names, games, quarters, clips = list[str](), [], [], []
     taken = set()
@@ -52,7 +65,6 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
             "y": rows["y"],
         }
     )
-    # Clips are too short to be split by time.
     return on_pitch(
         table,
         BASKETBALL,

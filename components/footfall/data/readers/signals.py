@@ -6,6 +6,7 @@ are left empty in places, mark intervals. An optional `truth` column is 1 where 
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.config.source import Source, SourceFile
+from footfall.data import bad_rows
 from footfall.data.kinds import Question
 from footfall.data.kinds.signals import resampling
 from footfall.data.kinds.signals.assembly import Recording, assemble_signals
@@ -27,6 +29,7 @@ from footfall.system.errors import DataError, UsageError
 OPTIONS = ("labels",)  # "dense" says that a recording's one label holds throughout it
 RATE = 50.0
 G = 9.80665
+PLACEHOLDERS = [10**digits - less for digits in range(3, 10) for less in (0, 1)]  # 999, or 999.9 rounded
 USUAL = {
     **_times.USUAL,
     "person": tuple(
@@ -53,7 +56,7 @@ class Part(NamedTuple):
     units: SourceUnits
 
 
-@reader("signals", patterns=_tables.PATTERNS, options=OPTIONS)
+@reader("signals", patterns=_tables.PATTERNS, options=OPTIONS, by_line=True)
 def read(files: list[SourceFile], source: Source) -> Signals | Question:
     _headers.check_columns(source.columns, [*USUAL, "channels"])
     if source.unit not in (None, "g", "m/s2") or source.options.get("labels") not in (None, "dense"):
@@ -70,8 +73,8 @@ def read(files: list[SourceFile], source: Source) -> Signals | Question:
         have |= {"person", "label", "truth"} if source.for_inference else set()
         return [ours for ours in dict.fromkeys(wanted) if ours not in have]
 
-    _tables.check_size(files)
-    channels, others, parts = list[str](), set[str](), list[Part]()
+    _tables.check_size(files, _tables.MAX_ROWS)
+    channels, others, parts, gaps, unit = list[str](), set[str](), list[Part](), list[str](), "g"
     for name, file in by_recording(files).items():
         table = _tables.read_table(file, choose, needs)
         own = sorted(set(table.columns) - set(USUAL))
@@ -80,7 +83,8 @@ def read(files: list[SourceFile], source: Source) -> Signals | Question:
                 f"{file.name} has the channels {', '.join(own)}, but earlier files have {', '.join(channels)}."
             )
         others.update(table.others)
-        parts += _parts(name, table, source, channels)
+        parts += _parts(name, table, source, channels, gaps)
+        unit = "m/s2" if any(_in_si(table, source, channel) for channel in channels) else unit
     if source.for_inference:
         return _question(parts, channels)
     for part in parts:
@@ -98,7 +102,7 @@ def read(files: list[SourceFile], source: Source) -> Signals | Question:
     where = "throughout its interval" if dense else "somewhere in its recording"
     notes = [f"Channels {', '.join(channels)} at {rate:g} Hz. A label holds {where}."]
     notes += [f"These columns were not used: {', '.join(sorted(others))}."] if others else []
-    return assemble_signals(recordings, rate, channels, dense=dense, notes=notes)
+    return replace(assemble_signals(recordings, rate, channels, dense=dense, notes=notes + gaps), unit=unit)
 
 
 def _question(parts: list[Part], channels: list[str]) -> Question:
@@ -127,24 +131,48 @@ def _channels(header: Sequence[str], given: str | None) -> dict[str, str]:
     return known | rest if len(chosen) == len(names) else {}
 
 
-def _parts(name: str, table: Table, source: Source, channels: list[str]) -> Iterator[Part]:
+def _parts(name: str, table: Table, source: Source, channels: list[str], notes: list[str]) -> Iterator[Part]:
     time, units, values = _times.clock_and_numbers(
         table, source, *channels, *(["truth"] if "truth" in table.columns else [])
     )
     if not len(time):
         raise DataError(f"{table.file.name} has no rows. Remove it, or export it again.")
+    mistimed = np.zeros(len(time), bool)
+    if not source.for_inference:
+        mistimed, impossible = bad_rows.impossible_times(time), _impossible(values[:, : len(channels)])
+        if len(bad := np.flatnonzero(mistimed | impossible.any(axis=1))):
+            values[:, : len(channels)][impossible] = np.nan
+            where = table.places(bad[: bad_rows.SHOWN].tolist())
+            notes.append(bad_rows.note(table.file.name, len(bad), len(time), "time or value", where))
     for index, channel in enumerate(channels):
-        if "acc" in channel and (source.unit or table.unit(channel) or "g").startswith("m/s"):
+        if _in_si(table, source, channel):
             values[:, index] /= G
     nothing = pd.Series(pd.Categorical.from_codes(np.zeros(len(time), np.int8), [""]))
     keys = [table.text(key) for key in ("person", "recording") if key in table.columns] or [nothing]
     labels = nothing if source.for_inference else table.text("label", required=False)
     groups = pd.Series(time).groupby(keys, observed=True).indices
     for key, rows in groups.items():
+        if not len(rows := rows[~mistimed[rows]]):
+            continue
         key, rows = (key,) if len(keys) == 1 else key, rows[np.argsort(time[rows], kind="stable")]
         called, own = "/".join((name, *key)) if len(groups) > 1 else name, values[rows]
         truth = (own[:, len(channels) :] > 0).any(axis=1)
         yield Part(called, key[0], time[rows], own[:, : len(channels)], labels.array[rows], truth, units)
+
+
+def _in_si(table: Table, source: Source, channel: str) -> bool:
+    return "acc" in channel and (source.unit or table.unit(channel) or "g").startswith("m/s")
+
+
+def _impossible(values: np.ndarray) -> np.ndarray:
+    """Placeholders, and values far beyond all that a channel otherwise reads. A fall or a blow is neither."""
+    size = abs(values)
+    some = np.nan_to_num(size[:: len(size) // 5000 + 1], posinf=0)
+    high, extreme = np.quantile(some, [0.5, 0.95], axis=0)
+    impossible = size > np.maximum(100, 20 * high)
+    suspect, limit = size[impossible], np.broadcast_to(1000 * extreme, size.shape)[impossible]
+    impossible[impossible] = np.isin(suspect.round(), PLACEHOLDERS) | (suspect > limit)
+    return np.asarray(impossible)
 
 
 def _recording(part: Part, rate: float) -> Recording:

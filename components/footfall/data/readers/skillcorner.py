@@ -7,7 +7,7 @@ from kloppy import skillcorner
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.reader import reader
-from footfall.data.readers._soccer import read_matches
+from footfall.data.readers._soccer import by_match, read_matches
 
 PARTS = {
     "meta_data": ("*meta*.json", "*match.json", "*match_data.json"),
@@ -15,7 +15,7 @@ PARTS = {
 }
 
 
-@reader("skillcorner", patterns=("*.json", "*.jsonl"))
+@reader("skillcorner", patterns=("*.json", "*.jsonl"), **by_match(PARTS))
 def read(files: list[SourceFile], source: Source) -> Tracks:
     # kloppy calls the ball dead whenever SkillCorner does not know who has it, which says nothing of the play.
     load = partial(skillcorner.load, coordinates="skillcorner")

@@ -16,7 +16,7 @@ from footfall.system.errors import DataError
 BALL = -1  # its team's id
 
 
-@reader("sportvu", patterns=("*.json",))
+@reader("sportvu", patterns=("*.json",), choose_split=BASKETBALL.choose_split)
 def read(files: list[SourceFile], source: Source) -> Tracks:
     games = []
     for file in files:

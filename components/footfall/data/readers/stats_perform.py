@@ -7,13 +7,13 @@ from kloppy import statsperform
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.reader import reader
-from footfall.data.readers._soccer import read_matches
+from footfall.data.readers._soccer import by_match, read_matches
 
 OPTIONS = ("length", "width")  # metres
 PARTS = {"ma1_data": ("*.xml", "*.json"), "ma25_data": ("*.txt",)}
 
 
-@reader("stats-perform", patterns=("*.xml", "*.json", "*.txt"), options=OPTIONS)
+@reader("stats-perform", patterns=("*.xml", "*.json", "*.txt"), options=OPTIONS, **by_match(PARTS))
 def read(files: list[SourceFile], source: Source) -> Tracks:
     size = {"pitch_length": source.options.get("length", 105), "pitch_width": source.options.get("width", 68)}
     return read_matches(

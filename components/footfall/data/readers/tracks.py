@@ -1,6 +1,8 @@
 """A table with a header: time or frame, id, x and y."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,14 +10,16 @@ import pandas as pd
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.assembly import assemble_tracks
 from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.kinds.tracks.pieces import in_time_order
 from footfall.data.kinds.tracks.units import METRES, metres_from, project
 from footfall.data.reader import reader
 from footfall.data.readers import _headers, _tables, _times
 from footfall.data.readers._cells import Table
 from footfall.data.readers._text import by_recording
-from footfall.data.source_units import SourceUnits
 from footfall.system.errors import DataError
 
+BLOCK_BYTES = 2**24
+MAX_ROWS = 500_000_000  # in a file
 WHO = ("track", "agent", "person", "pedestrian", "ped", "player", "object")
 USUAL = {
     **_times.USUAL,
@@ -43,36 +47,89 @@ USUAL = {
 }
 
 
-@reader("tracks", patterns=_tables.PATTERNS)
-def read(files: list[SourceFile], source: Source) -> Tracks:
+@reader("tracks", patterns=_tables.PATTERNS, by_line=True)
+def read(files: list[SourceFile], source: Source) -> Tracks | Iterator[Tracks]:
+    """A single file that is to be stored comes in pieces, so that it need not fit in memory."""
     _headers.check_columns(source.columns, list(USUAL))
+    exports = {name: Export(name, file, source) for name, file in by_recording(files).items()}
+    if len(files) == 1 and not source.for_inference:
+        _tables.check_size(files, MAX_ROWS)
+        return _pieces(*exports.values())
+    _tables.check_size(files, _tables.MAX_ROWS)
+    return _assembled({export: pd.concat(export.blocks()) for export in exports.values()}, source)
 
-    def needs(columns: dict[str, str]) -> list[str]:
-        clock = "frame" if "frame" in columns else "time"
-        return [
-            ours for ours in dict.fromkeys((clock, "id", "x", "y", *source.columns)) if ours not in columns
-        ]
 
-    _tables.check_size(files)
-    recordings, units, unseen = dict[str, pd.DataFrame](), dict[str, SourceUnits](), 0
-    for name, file in by_recording(files).items():
-        table = _tables.read_table(
-            file, lambda header: _headers.recognise(header, USUAL, source.columns), needs
+class Export:
+    """A file, and what reading it has shown so far."""
+
+    def __init__(self, name: str, file: SourceFile, source: Source) -> None:
+        self.name, self.file, self.source = name, file, source
+        self.recordings: set[str] = set()
+        self.unseen = 0
+
+    def blocks(self) -> Iterator[pd.DataFrame]:
+        """Rows in seconds and metres."""
+        source = self.source
+
+        def needs(columns: dict[str, str]) -> list[str]:
+            wanted = ("frame" if "frame" in columns else "time", "id", "x", "y", *source.columns)
+            return [ours for ours in dict.fromkeys(wanted) if ours not in columns]
+
+        choose = partial(_headers.recognise, usual=USUAL, given=source.columns)
+        for table in _tables.read_blocks(self.file, choose, needs, BLOCK_BYTES):
+            time, clock, xy = _times.clock_and_numbers(table, source, "x", "y")
+            self.unit = source.unit or ("px" if source.homography else _unit(table, source))
+            x, y = project(xy, matrix := metres_from(source, _unit(table, source))).T
+            self.units, self.places = replace(clock, to_metres=matrix), replace(table, columns={}).places
+            row = np.arange(table.first_row, table.first_row + len(time), dtype=np.int32)
+            rows = pd.DataFrame(
+                {"agent": table.text("id"), "time": time, "x": x, "y": y, "row": row}, copy=False
+            )
+            own = table.text("recording") if "recording" in table.columns else None
+            rows["recording"] = pd.Categorical([""]).repeat(len(rows)) if own is None else own
+            self.recordings.update(rows["recording"].cat.categories)
+            in_view = ~(np.isnan(xy[:, 0]) & np.isnan(xy[:, 1]))
+            self.unseen += len(rows) - int(in_view.sum())
+            yield rows if in_view.all() else rows[in_view]
+
+    def name_of(self, recording: str) -> str:
+        return f"{self.name}/{recording}" if len(self.recordings) > 1 else self.name
+
+
+def _pieces(export: Export) -> Iterator[Tracks]:
+    source = export.source
+    for piece in in_time_order(export.blocks(), Tracks.part_rows):
+        tracks = _assembled({export: piece.rows}, source)
+        source = source.model_copy(update={"step": tracks.step})
+        if piece.holds:
+            own, segments = {export.name_of(name): name for name in export.recordings}, tracks.segments
+            if not (held := piece.holds(segments["recording"].map(own), segments["start"])).any():
+                continue
+            tracks = tracks.select(segments[held])
+        yield tracks
+
+
+def _assembled(rows: Mapping[Export, pd.DataFrame], source: Source) -> Tracks:
+    owners = {export.name_of(name): export for export in rows for name in export.recordings}
+    named = {
+        export.name: own.assign(
+            recording=own["recording"].astype("category").cat.rename_categories(export.name_of)
         )
-        time, clock, xy = _times.clock_and_numbers(table, source, "x", "y")
-        x, y = project(xy, matrix := metres_from(source, _unit(table, source))).T
-        rows = pd.DataFrame({"agent": table.text("id"), "time": time, "x": x, "y": y}, copy=False)
-        in_view = ~(np.isnan(xy[:, 0]) & np.isnan(xy[:, 1]))
-        unseen += int((~in_view).sum())
-        names = [name]
-        if "recording" in table.columns and len((parts := table.text("recording")).cat.categories) > 1:
-            names = [f"{name}/{part}" for part in parts.cat.categories]
-            rows["recording"] = parts.cat.rename_categories(names)
-        recordings[name] = rows if in_view.all() else rows[in_view]
-        units |= dict.fromkeys(names, replace(clock, to_metres=matrix))
-    in_metres = source.model_copy(update={"unit": "m", "homography": None})
-    tracks = assemble_tracks(recordings, in_metres, uneven=True, units=units)
-    return tracks.with_note(f"{unseen:,} rows have no position, and count as gaps.") if unseen else tracks
+        for export, own in rows.items()
+    }
+    tracks = assemble_tracks(
+        named,
+        source.model_copy(update={"unit": "m", "homography": None}),
+        uneven=True,
+        units={name: export.units for name, export in owners.items()},
+        places=lambda recording, numbers: owners[recording].places(numbers),
+    )
+    notes = [
+        f"{each.file.name}: {each.unseen:,} rows have no position, and count as gaps."
+        for each in rows
+        if each.unseen
+    ]
+    return replace(tracks, notes=(*tracks.notes, *notes), unit=next(iter(rows)).unit)
 
 
 def _unit(table: Table, source: Source) -> str:

@@ -13,7 +13,7 @@ from footfall.data.source_units import SourceUnits
 from footfall.system.errors import DataError
 
 
-@reader("trajnet", patterns=("*.ndjson",))
+@reader("trajnet", patterns=("*.ndjson",), by_line=True)
 def read(files: list[SourceFile], source: Source) -> Tracks:
     recordings, units = {}, {}
     for name, file in by_recording(files).items():
@@ -23,7 +23,7 @@ def read(files: list[SourceFile], source: Source) -> Tracks:
 
 def _recording(file: SourceFile, source: Source) -> tuple[pd.DataFrame, SourceUnits]:
     points, rows_a_second = [], 2.5
-    for number, line in enumerate(text_of(file).split("\n"), 1):
+    for number, line in enumerate(text_of(file, by_line=True).split("\n"), 1):
         if not line.strip():
             continue
         try:

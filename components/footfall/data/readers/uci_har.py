@@ -5,7 +5,7 @@ import numpy as np
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.signals.assembly import Recording, assemble_signals
 from footfall.data.kinds.signals.data import Signals
-from footfall.data.reader import reader
+from footfall.data.reader import all_files, reader
 from footfall.data.readers._smartphones import RATE, activities, split_of
 from footfall.data.readers._text import named, numbers
 from footfall.system.errors import DataError
@@ -15,7 +15,9 @@ WINDOW = 128
 
 
 @reader(
-    "uci-har", patterns=("body_*.txt", "total_acc_*.txt", "y_t*.txt", "subject_t*.txt", "activity_labels.txt")
+    "uci-har",
+    patterns=("body_*.txt", "total_acc_*.txt", "y_t*.txt", "subject_t*.txt", "activity_labels.txt"),
+    together=all_files,
 )
 def read(files: list[SourceFile], source: Source) -> Signals:
     names, recordings = activities(files), []

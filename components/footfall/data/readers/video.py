@@ -10,7 +10,7 @@ from footfall.data.video.detection import detect
 from footfall.data.video.tracking import track
 
 
-@reader("video", patterns=(*decoding.PATTERNS, *_camera.PATTERNS))
+@reader("video", patterns=decoding.PATTERNS, companions=_camera.PATTERNS)
 def read(files: list[SourceFile], source: Source) -> Tracks:
     videos, source, scene = _camera.split_camera_files(files, source)
     boxes = {}

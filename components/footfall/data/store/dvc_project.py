@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 COMMAND = "python -m footfall.data.store.stages"
 
 
-def stage_names(dataset: str) -> list[str]:
-    return [f"ingest-{dataset}", f"validate-{dataset}"]
+def stage_name(dataset: str) -> str:
+    return f"ingest-{dataset}"
 
 
 def update(workspace: Workspace) -> None:
@@ -66,34 +66,33 @@ def check_lock_file(workspace: Workspace) -> None:
     log.warning("%s It is being written again.", damage)
 
 
-def _stages(workspace: Workspace, dataset: str, source: Source) -> dict[str, Any]:
-    outputs, (ingest, validate) = f"data/datasets/{dataset}", stage_names(dataset)
-    paths = [path for path in source.paths if not _holds_outputs(workspace, path)]
+def _stage(workspace: Workspace, dataset: str, source: Source) -> dict[str, Any]:
+    """The store is no output of it. DVC would copy all of that before each run, so store.dvc tracks it instead."""
+    paths, gone = (
+        [path for path in source.paths if not _holds_outputs(workspace, path)],
+        _absent(workspace, dataset),
+    )
     # DVC knows no home folders, and would fill in ${...}.
     expanded = (
-        path if workspace.path(path) == workspace.root / path else str(workspace.path(path)) for path in paths
+        path if workspace.path(path) == workspace.root / path else str(workspace.path(path))
+        for path in paths
+        if path not in gone
     )
+    suite = workspace.suite(dataset).relative_to(workspace.root).as_posix()
     return {
-        ingest: {
-            "desc": "Read the sources into the canonical form of their kind.",
-            "cmd": f"{COMMAND} ingest {dataset}",
-            "deps": [path.replace("${", "\\${") for path in expanded],
-            "params": [f"datasets.{dataset}"],
-            # DVC would delete them before a run that may fail, as in a clone that lacks the sources.
-            "outs": [
-                {f"{outputs}/content": {"persist": True}},
-                {f"{outputs}/notes.json": {"cache": False, "persist": True}},
-            ],
-            **({"always_changed": True} if paths != source.paths else {}),
-        },
-        validate: {
-            "desc": "Check the content against its expectations, and accept it as the current version.",
-            "cmd": f"{COMMAND} validate {dataset}",
-            "deps": [f"{outputs}/content", workspace.suite(dataset).relative_to(workspace.root).as_posix()],
-            # DVC never replays a stage with such an output from its run cache, which would skip the accepting.
-            "outs": [{f"{outputs}/findings.json": {"cache": False, "persist": True}}],
-        },
+        "desc": "Read and validate what is new in the sources, and add it to the store.",
+        "cmd": f"{COMMAND} ingest {dataset}",
+        "deps": [*(path.replace("${", "\\${") for path in expanded), suite],
+        "params": [f"datasets.{dataset}"],
+        **({"always_changed": True} if paths != source.paths else {}),
     }
+
+
+def _absent(workspace: Workspace, dataset: str) -> list[str]:
+    """The paths that had gone at the last ingest. DVC refuses a stage that depends on one."""
+    with suppress(OSError, ValueError):
+        return list(json.loads((workspace.versions(dataset) / "current.json").read_bytes()).get("absent", []))
+    return []
 
 
 def _holds_outputs(workspace: Workspace, path: str) -> bool:
@@ -118,7 +117,7 @@ def _pipeline(workspace: Workspace, yaml: YAML) -> Any:
 def _update_stages(workspace: Workspace) -> None:
     wanted, yaml = dict[str, Any](), YAML()
     for dataset, source in params.load(workspace).datasets.items():
-        wanted |= _stages(workspace, dataset, source)
+        wanted[stage_name(dataset)] = _stage(workspace, dataset, source)
         if not workspace.suite(dataset).exists():
             write_text(workspace.suite(dataset), json.dumps({"name": dataset, "expectations": []}))
     stages = (document := _pipeline(workspace, yaml))["stages"]
@@ -139,7 +138,7 @@ def _update_stages(workspace: Workspace) -> None:
 
 def _update_config(workspace: Workspace) -> None:
     """Whether there is git is a fact about this copy, so `no_scm` belongs in the file that is not shared."""
-    for name, no_scm in {"config": False, "config.local": not _uses_git(workspace)}.items():
+    for name, no_scm in {"config": False, "config.local": not uses_git(workspace)}.items():
         file = workspace.root / ".dvc" / name
         try:
             config = ConfigObj(str(file), indent_type="    ", interpolation=False)
@@ -154,12 +153,12 @@ def _update_config(workspace: Workspace) -> None:
                 config.write(new)
 
 
-def _uses_git(workspace: Workspace) -> bool:
+def uses_git(workspace: Workspace) -> bool:
     """DVC refuses a git repository that ignores its files, or that holds the data itself."""
     return bool(
         _git(workspace, "rev-parse", "--git-dir")
-        and not _git(workspace, "check-ignore", "dvc.yaml", "dvc.lock", "data/versions/any/any.dvc")
-        and not _git(workspace, "ls-files", ":(glob)data/datasets/*/content/*", ":(glob)data/versions/*/*/*")
+        and not _git(workspace, "check-ignore", "dvc.yaml", "dvc.lock", "data/datasets/any/store.dvc")
+        and not _git(workspace, "ls-files", ":(glob)data/datasets/*/*/*", ":(glob)data/versions/*/*/*")
     )
 
 

@@ -1,85 +1,87 @@
-"""Whether anything has changed since a dataset was last read on this machine."""
+"""What this machine knows of a dataset's sources, so that it opens none that has not changed.
+
+Times of files differ between machines, so git never gets this. It is written last: until then, a file counts as unread.
+"""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from footfall.config.source import Source
 from footfall.config.workspace import Workspace
-from footfall.data.source_files import files_of
-from footfall.data.store import versions
+from footfall.data import source_files
 from footfall.data.store.versions import Version
 from footfall.plugins import code_fingerprint, discovery
-from footfall.system.errors import DataError
 from footfall.system.files import digest_of, write_text
 from footfall.system.records import short_hash
 
+Stamps = dict[str, list[int]]  # by file
 
-def digest(workspace: Workspace, source: Source) -> str:
-    """Of the settings, files and code that a dataset's content and findings depend on. No source is opened."""
-    files = []
-    for path in source.paths:
-        for file in files_of(workspace, path):
-            seen = file.path.stat()
-            files.append([path, file.name, seen.st_size, seen.st_mtime_ns, seen.st_ctime_ns])
-    checks = [
+
+def stamp(file: Path) -> list[int]:
+    """A file that has gone meanwhile, or a link that leads nowhere, has an empty one."""
+    with suppress(FileNotFoundError):
+        seen = file.stat()
+        return [seen.st_size, seen.st_mtime_ns, seen.st_ctime_ns]
+    return []
+
+
+def stamps(files: list[source_files.Listed]) -> Stamps:
+    return {each.label: stamp(each.file.path) for each in files}
+
+
+def reading_code(source: Source) -> str:
+    formats = sorted({source.format, *(each.format for each in source.overrides if each.format)})
+    return code_fingerprint.fingerprint(
+        "footfall.data.reading", *(discovery.module_of("format", f) for f in formats)
+    )
+
+
+def checks(workspace: Workspace, dataset: str) -> str:
+    """A hash of the suite, and of the plug-ins that hold checks."""
+    modules = [
         member.__module__ for (kind, _), member in discovery.external().members.items() if kind == "check"
     ]
-    code = [
-        discovery.module_of("format", source.format),
-        *discovery.builtin_modules("check").values(),
-        *checks,
-    ]
-    return short_hash([files, code_fingerprint.fingerprint("footfall.data.reading", *code)])
-
-
-def remember(workspace: Workspace, version: Version, sources: str) -> None:
-    """Note that these sources gave this version. Times of files differ between machines, so git never gets this."""
-    write_text(_record(workspace, version.dataset), _state(workspace, version, sources))
-
-
-def forget(workspace: Workspace, dataset: str) -> None:
-    _record(workspace, dataset).unlink(missing_ok=True)
+    suite = workspace.suite(dataset)
+    return short_hash(
+        [suite.exists() and digest_of(suite), modules and code_fingerprint.fingerprint(*modules)]
+    )
 
 
 def is_up_to_date(workspace: Workspace, version: Version, source: Source) -> bool:
     """A version that came by `dvc pull`, to a machine that has never had its sources, is taken as it is."""
     if version.source not in (None, source):
         return False
-    if not (record := _record(workspace, version.dataset)).exists():
-        paths = source.paths
-        return not all(workspace.path(path).exists() and any(files_of(workspace, path)) for path in paths)
-    return record.read_bytes() == _state(workspace, version, digest(workspace, source)).encode()
+    now = stamps(source_files.listed(workspace, source.paths))
+    if not (file := _file(workspace, version.dataset)).exists():
+        return not now
+    return file.read_bytes() == _state(workspace, version, source, now).encode()
 
 
-def file_names(workspace: Workspace, source: Source) -> list[str]:
-    """Those that are on this machine."""
-    names = []
-    for path in source.paths:
-        if workspace.path(path).is_dir():
-            names += [f"{path}/{file.name}" for file in files_of(workspace, path)]
-        elif workspace.path(path).exists():
-            names.append(path)
-    return names
+def signatures(workspace: Workspace, dataset: str) -> dict[str, str]:
+    """For each file, a hash of all that went into its last reading."""
+    with suppress(OSError, ValueError):
+        return dict(json.loads(_file(workspace, dataset).with_suffix(".json").read_bytes()))
+    return {}
 
 
-def require_all_sources(workspace: Workspace, dataset: str, source: Source) -> None:
-    """Reading only the files that are here would drop the rest of a version that came from a teammate."""
-    notes = workspace.dataset(dataset) / "notes.json"
-    if not notes.exists() or versions.was_read_here(workspace, dataset):
-        return
-    theirs = json.loads(notes.read_bytes()).get("files", [])
-    if absent := sorted(set(theirs) - set(file_names(workspace, source))):
-        more = f" and {len(absent) - 1:,} more" if len(absent) > 1 else ""
-        raise DataError(
-            f"{dataset} came from another workspace, which read files that are not here: {absent[0]}{more}. "
-            "Copy them here to change the dataset. `data add --replace` goes on without their data."
-        )
+def remember(
+    workspace: Workspace, version: Version, source: Source, seen: Stamps, signed: dict[str, str]
+) -> None:
+    file = _file(workspace, version.dataset)
+    write_text(file.with_suffix(".json"), json.dumps(signed))
+    write_text(file, _state(workspace, version, source, seen))
 
 
-def _record(workspace: Workspace, dataset: str) -> Path:
+def forget(workspace: Workspace, dataset: str) -> None:
+    """The next ingest reads every source that is there."""
+    for file in (_file(workspace, dataset), _file(workspace, dataset).with_suffix(".json")):
+        file.unlink(missing_ok=True)
+
+
+def _file(workspace: Workspace, dataset: str) -> Path:
     return workspace.state / "inventories" / dataset
 
 
-def _state(workspace: Workspace, version: Version, sources: str) -> str:
-    suite = workspace.suite(version.dataset)
-    return short_hash([version.address, sources, suite.exists() and digest_of(suite)])
+def _state(workspace: Workspace, version: Version, source: Source, seen: Stamps) -> str:
+    return short_hash([version.address, seen, reading_code(source), checks(workspace, version.dataset)])

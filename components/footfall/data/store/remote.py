@@ -1,43 +1,57 @@
-"""Sharing versions through a cluster's bucket, with DVC."""
+"""Sharing versions through a cluster's bucket, which is a DVC remote."""
 
-from typing import IO
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from footfall.config.backends import backend_of
 from footfall.config.workspace import Workspace
-from footfall.data.store import dvc, versions
-from footfall.system.buckets import Bucket
-from footfall.system.files import write_text
+from footfall.data.store import dvc, dvc_internals
+from footfall.system.files import digest_of, replacing, write_text
 from footfall.system.locks import locked
 from footfall.system.records import short_hash
 
 NAME = "footfall"
 
 
-def push(workspace: Workspace, dataset: str, bucket: Bucket) -> None:
-    """Send the dataset's versions, unless they have all been sent there."""
+def push(workspace: Workspace, dataset: str) -> None:
+    """Send the dataset's versions, if there is a bucket and they have not all been sent there."""
+    if not (bucket := backend_of(workspace).bucket):
+        return
     with locked(workspace.lock("data")) as lock:
         stubs = sorted(
-            str(stub.relative_to(workspace.root)) for stub in workspace.versions(dataset).glob("*.dvc")
+            [*workspace.dataset(dataset).glob("*.dvc"), *workspace.versions(dataset).glob("*.dvc")]
         )
-        marker, sent = (
-            workspace.versions(dataset) / "pushed",
-            short_hash([bucket.url, bucket.endpoint, stubs]),
-        )
-        if not marker.exists() or marker.read_bytes() != sent.encode():
-            _call(workspace, bucket, lock, "push", *stubs)
-            write_text(marker, sent)
+        marker, sent = workspace.state / "pushed" / dataset, short_hash([bucket, *map(digest_of, stubs)])
+        if marker.exists() and marker.read_bytes() == sent.encode():
+            return
+        own, address = workspace.root / ".dvc/config.local", f"{bucket.url}/data"
+        if not own.exists() or f"url = {address}\n" not in own.read_text():
+            dvc.call(workspace, lock, "remote", "add", "--local", "--force", NAME, address)
+        targets = [str(stub.relative_to(workspace.root)) for stub in stubs]
+        endpoint = {"AWS_ENDPOINT_URL": bucket.endpoint} if bucket.endpoint else {}
+        dvc.call(workspace, lock, "push", *targets, "--remote", NAME, env=endpoint)
+        write_text(marker, sent)
 
 
-def fetch(workspace: Workspace, lock: IO[str], dataset: str, address: str) -> None:
-    """Bring a version into the cache, if there is a bucket to bring it from."""
+def fetch(workspace: Workspace, md5: str, file: Path) -> bool:
+    """One object, so that a worker takes only the parts that it trains on. False if it is not there."""
     if bucket := backend_of(workspace).bucket:
-        stub = versions.pin(workspace, dataset, address).relative_to(workspace.root)
-        _call(workspace, bucket, lock, "fetch", str(stub))
+        key = f"{bucket.url}/data/{dvc_internals.key(md5)}"
+        with (
+            bucket.open() as files,
+            suppress(FileNotFoundError),
+            files.open(key) as theirs,
+            replacing(file) as ours,
+        ):
+            shutil.copyfileobj(theirs, ours, 2**22)
+    return file.exists()
 
 
-def _call(workspace: Workspace, bucket: Bucket, lock: IO[str], *arguments: str) -> None:
-    own, address = workspace.root / ".dvc/config.local", f"{bucket.url}/data"
-    if not own.exists() or f"url = {address}\n" not in own.read_text():
-        dvc.call(workspace, lock, "remote", "add", "--local", "--force", NAME, address)
-    endpoint = {"AWS_ENDPOINT_URL": bucket.endpoint} if bucket.endpoint else {}
-    dvc.call(workspace, lock, *arguments, "--remote", NAME, env=endpoint)
+def delete(workspace: Workspace, md5s: Iterable[str]) -> None:
+    if bucket := backend_of(workspace).bucket:
+        with bucket.open() as files:
+            for md5 in md5s:
+                with suppress(FileNotFoundError):
+                    files.rm_file(f"{bucket.url}/data/{dvc_internals.key(md5)}")

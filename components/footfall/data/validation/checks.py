@@ -1,7 +1,7 @@
 """What data must be like. Great Expectations checks a dataset, and `require` checks a question to a model."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,13 @@ class TableChecks:
     table: pd.DataFrame
     checks: Sequence[Check]
     shown: Sequence[str] = ()
+
+    def extremes(self) -> "TableChecks":
+        """Only the numbers, in the rows where one is at its least or greatest. NaN counts as both."""
+        numbers = self.table.select_dtypes("number")
+        columns = [column.to_numpy() for _, column in numbers.items() if len(column)]
+        rows = sorted({row for values in columns for row in (values.argmin(), values.argmax())})
+        return replace(self, table=numbers.iloc[rows])
 
 
 class Checker:

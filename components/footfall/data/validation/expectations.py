@@ -1,6 +1,7 @@
 """Validating a dataset with Great Expectations: its stored suite, and then the checks of any plug-in."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from great_expectations.data_context.types.base import ProgressBarsConfig
 
 from footfall.data.kinds import Data
-from footfall.data.validation.checks import Limits, TableChecks, describe_range
+from footfall.data.validation.checks import Checker, TableChecks, describe_range
 from footfall.data.validation.findings import Finding
 from footfall.data.validation.suites import StoredSuite, to_expectations
 from footfall.plugins import discovery
@@ -27,27 +28,65 @@ def create_project(root: Path) -> None:
         gx.get_context(mode="file", project_root_dir=root)
 
 
-def validate(data: Data, suite_file: Path) -> tuple[list[Finding], Limits]:
-    """It stops after the first built-in table that fails, since later ones take the earlier for granted."""
-    if faults := discovery.external().faults:  # One of them may hold a check.
-        raise UsageError(" ".join(faults))
-    suite, batches = StoredSuite(suite_file), _batch_definition()
-    findings, limits, names = list[Finding](), dict[str, tuple[float, float, float]](), list[str]()
-    for table in discovery.find("check", data.kind).tables(data):
-        names.append(table.name)
-        suite.add_defaults(table)
-        limits |= suite.relaxed(table, default=names[0])
-        findings += _run(batches, table, suite.on(table.name, default=names[0]))
-        if not all(finding.passed for finding in findings):
-            return findings, limits
-    for (kind, _), checker in discovery.external().members.items():
-        for table in checker.tables(data) if kind == "check" and checker.kind == data.kind else ():
+class Validator:
+    def __init__(self, suite_file: Path) -> None:
+        if faults := discovery.external().faults:  # One of them may hold a check.
+            raise UsageError(" ".join(faults))
+        self.suite, self.batches = StoredSuite(suite_file), _batch_definition()
+        self.limits: dict[
+            str, tuple[float, float, float]
+        ] = {}  # that the suite relaxes, in the tables seen so far
+
+    def validate(self, data: Data) -> list[Finding]:
+        """It stops after the first built-in table that fails, since later ones take the earlier for granted."""
+        findings, names = list[Finding](), list[str]()
+        for table in discovery.find("check", data.kind).tables(data):
             names.append(table.name)
-            own = _run(batches, table, list(to_expectations(table.name, table.checks)))
-            findings += [finding.model_copy(update={"plugin": checker.__module__}) for finding in own]
-            findings += _run(batches, table, suite.on(table.name, default=names[0]))
-    suite.check_tables(names)
-    return findings, limits
+            findings += _run(self.batches, table, self._expectations(table, names[0]))
+            if not all(finding.passed for finding in findings):
+                return findings
+        for checker in _plugin_checks(data.kind):
+            for table in checker.tables(data):
+                names.append(table.name)
+                own = _run(self.batches, table, list(to_expectations(table.name, table.checks)))
+                findings += [finding.model_copy(update={"plugin": checker.__module__}) for finding in own]
+                findings += _run(self.batches, table, self.suite.on(table.name, default=names[0]))
+        self.suite.check_tables(names)
+        return findings
+
+    def validate_extremes(self, kind: str, extremes: Sequence[TableChecks]) -> list[Finding]:
+        """The findings, if the extreme rows of any amount of data show that all of it passes. Otherwise none."""
+        if not extremes or _plugin_checks(kind) or any(each.table.empty for each in extremes):
+            return []
+        findings, tables = list[Finding](), {each.name: each for each in extremes}
+        for name, table in tables.items():
+            own = self._expectations(table, extremes[0].name)
+            if not all(_is_range(each) or _is_least_count(each) for each in own):
+                return []
+            rows = pd.concat([each.table for each in extremes if each.name == name])
+            findings += _run(self.batches, replace(table, table=rows), own)
+        self.suite.check_tables(list(tables))
+        return findings if all(finding.passed for finding in findings) else []
+
+    def _expectations(self, table: TableChecks, default: str) -> list[Any]:
+        self.suite.add_defaults(table)
+        self.limits |= self.suite.relaxed(table, default)
+        return self.suite.on(table.name, default)
+
+
+def _plugin_checks(kind: str) -> list[Checker]:
+    members = discovery.external().members
+    return [checker for (what, _), checker in members.items() if what == "check" and checker.kind == kind]
+
+
+def _is_range(expectation: Any) -> bool:
+    return isinstance(expectation, RANGES) and expectation.mostly == 1 and not expectation.row_condition
+
+
+def _is_least_count(expectation: Any) -> bool:
+    return (
+        isinstance(expectation, ROW_COUNT) and expectation.max_value is None and not expectation.row_condition
+    )
 
 
 def _batch_definition() -> Any:
@@ -89,16 +128,11 @@ def _run(batches: Any, table: TableChecks, expectations: Sequence[Any]) -> Itera
 
 def _samples(table: pd.DataFrame, expectations: Sequence[Any]) -> Iterator[pd.DataFrame]:
     """Where every row must lie in a range, the extreme rows decide. All are looked at only to show a failure."""
-    if all(isinstance(e, ROW_COUNT) and e.max_value is None for e in expectations):
+    if len(table) > MANY and all(map(_is_least_count, expectations)):
         yield table.head(MANY)  # Great Expectations hashes all that it is given.
-    if all(isinstance(e, RANGES) and e.mostly == 1 and not e.row_condition for e in expectations):
-        columns = sorted({expectation.column for expectation in expectations})
-        if len(table) > MANY and set(columns) <= set(table.select_dtypes("number")):
-            numbers = (table[column].to_numpy() for column in columns)
-            # NaN counts as both.
-            yield table.iloc[
-                [row for values in numbers for row in (values.argmin(), values.argmax())]
-            ].reset_index()
+    if len(table) > MANY and all(map(_is_range, expectations)):
+        columns = table.filter({expectation.column for expectation in expectations})
+        yield TableChecks("", columns, []).extremes().table.reset_index()
     yield table
 
 

@@ -1,5 +1,7 @@
 """What validation found."""
 
+from pydantic import Field
+
 from footfall.system.errors import DataError
 from footfall.system.records import Record
 
@@ -15,15 +17,32 @@ class Finding(Record):
     examples: tuple[str, ...] = ()
 
 
-class ValidationFailed(DataError):
-    def __init__(self, dataset: str, findings: list[Finding]) -> None:
-        self.dataset, self.findings = dataset, findings
-        lines = [f"{dataset} failed validation. Its last good version, if any, stays in use."]
-        failed = [finding for finding in findings if not finding.passed]
-        for finding in failed:
+class Verdict(Record):
+    """On the files of one ingest."""
+
+    passed: list[Finding] = Field(default_factory=list)  # of the last data that passed
+    failed: dict[str, list[Finding]] = Field(default_factory=dict)  # by file
+    failed_in_store: list[Finding] = Field(
+        default_factory=list
+    )  # of stored data, under checks that have changed
+    limits: dict[str, tuple[float, float, float]] = Field(default_factory=dict)  # that the suite relaxes
+
+
+def describe_failures(findings: list[Finding]) -> str:
+    lines = []
+    for finding in findings:
+        if not finding.passed:
             rule = "" if finding.rule == finding.check else f" ({finding.rule})"
             lines.append(f"- Not true: {finding.check}{rule}. {finding.cause}".strip())
             lines += [f"    {example}" for example in finding.examples]
+    return "\n".join(lines)
+
+
+class ValidationFailed(DataError):
+    def __init__(self, dataset: str, findings: list[Finding]) -> None:
+        self.dataset, self.findings = dataset, findings
+        failed = [finding for finding in findings if not finding.passed]
+        lines = [f"{dataset} failed validation.", describe_failures(failed)]
         homes = {f"the plug-in {f.plugin}" if f.plugin else f"gx/expectations/{dataset}.json" for f in failed}
         lines.append(
             f"See reports/validation/{dataset}.html. If the data is right, edit {' and '.join(sorted(homes))}."

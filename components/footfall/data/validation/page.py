@@ -1,6 +1,6 @@
 """The page of a dataset's last validation. It loads nothing, so it opens offline, unlike Data Docs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 from footfall.data.validation.findings import Finding
@@ -10,17 +10,28 @@ body {font: 15px/1.45 system-ui, sans-serif; max-width: 64rem; margin: 2rem auto
 table {border-collapse: collapse; width: 100%} small, .rule {color: #5c636a}
 th, td {text-align: left; vertical-align: top; padding: .45rem .6rem; border-bottom: 1px solid #dee2e6}
 .passed td:first-child {color: #2b8a3e} .failed {background: #fff5f5}
-.failed td:first-child {color: #c92a2a; font-weight: 600}
+.failed td:first-child {color: #c92a2a; font-weight: 600} .reason {white-space: pre-line}
 """
 
 
-def render(dataset: str, findings: Sequence[Finding], notes: Sequence[str]) -> str:
+def render(
+    dataset: str, findings: Sequence[Finding], notes: Sequence[str] = (), quarantined: Mapping[str, str] = {}
+) -> str:
     passed = sum(finding.passed for finding in findings)
     verdict = "The data was accepted." if passed == len(findings) else "The data was refused."
     rows = "\n".join(map(_row, sorted(findings, key=lambda finding: finding.passed)))
+    bad = "".join(
+        f'<tr class="failed"><td>{escape(file)}<td class="reason">{escape(why)}</tr>'
+        for file, why in quarantined.items()
+    )
+    quarantine = (
+        f"<h2>In quarantine</h2><table><tr><th>File<th>Reason</tr>{bad}</table><h2>The other files</h2>"
+        * bool(bad)
+    )
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Validation of {escape(dataset)}</title><style>{STYLE}</style>
 <h1>Validation of {escape(dataset)}</h1>
+{quarantine}
 <p><b>{passed} of {len(findings)} checks passed. {verdict}</b>
 To tighten, relax or add a check, edit <code>gx/expectations/{escape(dataset)}.json</code>.</p>
 <table><tr><th>Result<th>Check<th>Table<th>Rule</tr>

@@ -9,7 +9,8 @@ from typing import Any
 from footfall.config.workspace import Workspace
 from footfall.data import reading, simulations
 from footfall.data.kinds import Data
-from footfall.data.store import ingestion, snapshots
+from footfall.data.store import ingestion, selection
+from footfall.data.window import Window
 from footfall.models.base import find_model, simulation_of
 from footfall.pipeline.conformance.properties import PROPERTIES, NotApplicable, Trained
 from footfall.pipeline.jobs import Job
@@ -45,7 +46,8 @@ def check(workspace: Workspace, model: str, dataset: str | None, settings: Mappi
 
 def _data(workspace: Workspace, model: str, dataset: str | None) -> Data:
     if dataset:
-        return snapshots.load(workspace, dataset, ingestion.update(workspace, dataset).address)
+        version = ingestion.update(workspace, dataset)
+        return selection.select(workspace, dataset, version.address, version.arrivals, Window()).sample
     with TemporaryDirectory() as folder:
         return reading.read(
             workspace, simulations.write(simulation_of(model), Path(folder, "sources")), Path(folder)

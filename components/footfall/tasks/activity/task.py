@@ -53,9 +53,14 @@ class Activity(Task):
         return by_name(self.classes, other.classes, predict) if same else None
 
     def examples(self, data: Signals, groups: Collection[str], *, training: bool = False) -> SignalWindows:
-        table = data.labelled.join(data.recordings[["name", "person"]], on="recording")
-        table = table[table["person"].isin(groups)]
+        table = data.labelled.join(
+            data.recordings[["name", "person"]].assign(group=data.group), on="recording"
+        )
+        table = table[table["group"].isin(groups)]
         table = table.assign(**{"class": pd.Index(self.classes).get_indexer(table["label"])})
+        table = (
+            table[table["class"] >= 0] if training else table
+        )  # A draw may have a class that the task lacks.
         table = (cut(table, self.length, max(1, self.length // 2)) if self.dense else table).reset_index(
             drop=True
         )
@@ -76,7 +81,7 @@ class Activity(Task):
         chosen = outputs["logits"].argmax(1).numpy()
         right = np.where(outputs["logits"].isnan().any(1), np.nan, chosen == rows["class"])
         table = pd.DataFrame(
-            {"accuracy": right, "group": rows["person"], "person": rows["person"], "class": rows["label"]}
+            {"accuracy": right, "group": rows["group"], "person": rows["person"], "class": rows["label"]}
         )
         if brief:
             return Scores(table, ("class", "person"))

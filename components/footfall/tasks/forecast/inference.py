@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from footfall.data.kinds.tracks.data import Tracks, continues
+from footfall.data.kinds.tracks.data import Tracks
 from footfall.data.kinds.tracks.inputs import (
     MAX_IN_VIEW,
     check_clock,
@@ -12,6 +12,7 @@ from footfall.data.kinds.tracks.inputs import (
     check_motion,
     validate_input,
 )
+from footfall.data.kinds.tracks.ordering import continues
 from footfall.data.kinds.tracks.resampling import (
     LONGEST_BRIDGE,
     gaps,

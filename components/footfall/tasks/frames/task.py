@@ -12,7 +12,7 @@ from pydantic import Field, PositiveInt
 from footfall.data.counting import spread
 from footfall.data.kinds.clips.contract import NOT_BLANK
 from footfall.data.kinds.clips.data import Clips
-from footfall.data.pictures import ImageStore
+from footfall.data.pictures import Pictures
 from footfall.system.errors import DataError
 from footfall.tasks._clips import ClipExamples, input_batches
 from footfall.tasks.base import Predict, Scores, Task, Tensors, chunks, count_of
@@ -26,7 +26,7 @@ BATCH_SIZE = 4  # windows
 
 class Sequences(ClipExamples):
     def __init__(
-        self, store: ImageStore, table: pd.DataFrame, pictures: NDArray[np.int64], observed: int
+        self, store: Pictures, table: pd.DataFrame, pictures: NDArray[np.int64], observed: int
     ) -> None:
         super().__init__(store, table, pictures)
         self.observed = observed

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from footfall.data.kinds.outlines.geometry import Points, filled, from_crop
-from footfall.data.pictures import ImageStore
+from footfall.data.pictures import Pictures
 from footfall.data.polylines import resample_polygon
 from footfall.tasks.base import Tensors
 
@@ -27,7 +27,7 @@ def points_of(vertices: Tensor) -> Points:
 
 
 class Objects:
-    def __init__(self, store: ImageStore, table: pd.DataFrame) -> None:
+    def __init__(self, store: Pictures, table: pd.DataFrame) -> None:
         self.store, self.table = store, table
 
     def __len__(self) -> int:

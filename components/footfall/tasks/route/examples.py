@@ -7,7 +7,8 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from footfall.data.kinds.tracks.data import Tracks, continues, ticks
+from footfall.data.kinds.tracks.data import Tracks, ticks
+from footfall.data.kinds.tracks.ordering import continues
 from footfall.data.kinds.tracks.stationary_groups import stationary_groups
 from footfall.data.polylines import resample_path
 from footfall.tasks.base import Predict, Tensors, chunks

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from footfall.data.counting import spread
 from footfall.data.kinds._pictured import ImageData
@@ -20,6 +22,14 @@ class Clips(ImageData):
     measures = ("frames", "brightness", "motion")
 
     step: float | None = None  # seconds between the frames that were kept; not stored
+
+    @property
+    def picture_counts(self) -> NDArray[np.int64]:
+        return np.asarray(self.table["frames"])
+
+    def _segments(self) -> pd.DataFrame:
+        frames = self.table.groupby("name", sort=False)["frames"].sum().to_numpy()
+        return super()._segments().assign(end=frames * (self.step or 0.0))
 
     def implied_options(self) -> dict[str, Any]:
         return {"step": self.step}

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from footfall.data.kinds._pictured import ImageData
 
@@ -21,6 +23,10 @@ class Outlines(ImageData):
     measures = ("size", "fill", "brightness")
 
     images: Sequence[Path] = ()  # each row's; not stored
+
+    @property
+    def picture_counts(self) -> NDArray[np.int64]:
+        return np.full(len(self.table), 2)
 
     def question(self) -> pd.DataFrame:
         contents = {path: path.read_bytes() for path in set(self.images)}

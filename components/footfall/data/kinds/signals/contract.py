@@ -87,7 +87,7 @@ def tables(signals: Signals) -> Iterator[TableChecks]:
     channels = channel_statistics(samples, starts, recordings["name"].to_numpy(), signals.channels)
     yield TableChecks("channels", channels, CHANNELS, list(channels))
 
-    labels = signals.labelled[["label"]].drop_duplicates()
+    labels = pd.DataFrame({"label": sorted({*signals.labelled["label"], *signals.other_labels})})
     labels["spellings"] = labels.groupby(labels["label"].str.casefold())["label"].transform("size")
     yield TableChecks(
         "labels",

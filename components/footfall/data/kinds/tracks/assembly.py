@@ -9,13 +9,17 @@ import pandas as pd
 
 from footfall.config.source import Source
 from footfall.data import splits
+from footfall.data.bad_rows import Places
 from footfall.data.kinds.tracks.data import Tracks, digests
+from footfall.data.kinds.tracks.impossible import without_impossible
+from footfall.data.kinds.tracks.ordering import in_order, united
 from footfall.data.kinds.tracks.resampling import gaps, native_steps, recording_starts, resample
 from footfall.data.kinds.tracks.units import metres_from, project
 from footfall.data.source_units import SourceUnits
-from footfall.system.errors import DataError
+from footfall.system.errors import DataError, Mismatch
 
 WALKING_STEP = 0.4  # seconds; the literature's step for pedestrians
+TELLING = 0.05  # A recording with less than this share of the longest one's rows has no say in the step.
 FIRST = ("recording", "agent", "time", "x", "y", "filled")
 
 
@@ -29,6 +33,8 @@ def assemble_tracks(
     scene: dict[str, Any] | None = None,
     split_of: Callable[[str], str] = splits.split_of_name,
     units: Mapping[str, SourceUnits] = {},
+    screen: bool = True,
+    places: Places | None = None,
 ) -> Tracks:
     """Join recordings with the columns agent, time (seconds), x and y (in `unit`), and any others.
 
@@ -37,6 +43,7 @@ def assemble_tracks(
     `unit` and `step` are the format's defaults; tracks are never made finer than they came.
     `uneven` says that the format allows any timestamps, so that they are resampled and not reported.
     `units` say how the reader has converted each recording already.
+    With `screen`, impossible rows become gaps. `places` turns their numbers, in a `row` column, into lines.
     """
     joined = recordings if isinstance(recordings, pd.DataFrame) else _joined(recordings)
     table = _named_by_text(joined.assign(filled=joined.get("filled", False)))
@@ -47,41 +54,42 @@ def assemble_tracks(
     if source.for_inference:  # A model resamples back from the last moment, so that none is lost.
         own = {name: units.get(name, SourceUnits()) for name in table["recording"].cat.categories}
         whole = {name: replace(t, to_metres=matrix @ t.to_metres) for name, t in own.items()}
-        return Tracks(table, step, units=whole)
+        return Tracks(table.drop(columns="row", errors="ignore"), step, units=whole)
+    table, notes = without_impossible(table, places) if screen else (table, [])
+    table = _named_by_text(table) if notes else table
+    table = table.drop(columns="row", errors="ignore")
     native = native_steps(table, gap := gaps(table))
-    step = source.step or float(np.nanmax([0 if _snippets(table, native, step) else step, *native]))
-    if source.step and native.max() > 1.05 * step:
-        raise DataError(
-            f"{native.idxmax()} has a row every {native.max():g} s, so a step of {step:g} s would invent "
-            "positions. Leave --step out, or make it larger."
+    sizes = np.diff(recording_starts(table), append=len(table))
+    telling = native[sizes >= TELLING * sizes.max()]
+    step = source.step or float(np.nanmax([0 if _snippets(table, native, step) else step, *telling]))
+    if telling.max() > 1.05 * step:
+        raise Mismatch(
+            f"{telling.idxmax()} has a row every {telling.max():g} s, so a step of {step:g} s would invent "
+            "positions. Check the unit of time, or add it to a dataset with a larger --step."
         )
-    notes = []
     if (uneven or (native < step - 1e-4).any()) and _can_resample(table, gap, native, uneven):
-        rows, table = len(table), resample(table, step)
-        if len(table) != rows:
-            notes.append(f"{rows:,} rows became {len(table):,} at a step of {step:g} s.")
-        if bridged := table["filled"].sum():
-            notes.append(f"{bridged:,} positions bridge short gaps. They are inputs only, never scored.")
+        table = resample(table, step)
+        if (native < step - 1e-4).any():
+            notes.append(
+                f"Rows came {1 / native.min():.3g} times a second, and were resampled to a step of {step:g} s."
+            )
+        if table["filled"].any():
+            notes.append("Short gaps were bridged. Those positions are inputs only, and are never scored.")
     # Rounding, and adding zero to -0.0, gives one hash to the same tracks in any unit.
     table = table.assign(**{name: table[name].to_numpy().round(6) + 0.0 for name in ("time", "x", "y")})
 
     if len(native) > 1:
         table, copies = _without_copies(table)
         notes += copies
+    rules = {"recording": split_of, "hash": splits.split_of_name}
     return Tracks(
-        _grouped(_named_by_text(table), split_of if source.split_by == "recording" else None),
+        _grouped(_named_by_text(table), rules.get(source.split_by or "time")),
         step,
         scene or {},
         tuple(notes),
+        unit=source.unit or ("px" if source.homography else unit),
         homography=source.homography,
     )
-
-
-def in_order(table: pd.DataFrame) -> pd.DataFrame:
-    """Sort by recording and agent, which are sorted categories, and by time."""
-    time, keys = table["time"], [table[name].cat.codes.to_numpy() for name in ("agent", "recording")]
-    rows = np.lexsort(keys if time.is_monotonic_increasing else [time.to_numpy(), *keys])
-    return table.take(rows).reset_index(drop=True)
 
 
 def _named_by_text(table: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +104,6 @@ def _named_by_text(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Categories are joined as codes: as values they would be as many strings as there are rows."""
     recordings, agents = [], []
     for name, rows in tables.items():
         if rows.empty:
@@ -106,17 +113,7 @@ def _joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         )
         agents.append(pd.Categorical(rows["agent"]))
     rest = (rows.drop(columns=["recording", "agent"], errors="ignore") for rows in tables.values())
-    return pd.concat(rest, ignore_index=True).assign(recording=_united(recordings), agent=_united(agents))
-
-
-def _united(parts: list[pd.Categorical]) -> pd.Categorical:
-    if len(parts) == 1:
-        return parts[0]
-    merged, names = pd.factorize(np.concatenate([part.categories.astype(str) for part in parts]))
-    own = np.split(merged.astype(np.int32), np.cumsum([len(part.categories) for part in parts]))
-    return pd.Categorical.from_codes(
-        np.concatenate([new[p.codes] for new, p in zip(own, parts, strict=False)]), names
-    )
+    return pd.concat(rest, ignore_index=True).assign(recording=united(recordings), agent=united(agents))
 
 
 def _snippets(table: pd.DataFrame, native: pd.Series, step: float) -> bool:
@@ -151,7 +148,7 @@ def _grouped(table: pd.DataFrame, split_of: Callable[[str], str] | None) -> pd.D
         number, groups = whole.codes.to_numpy(np.int64), list(whole.categories)
         split = [split_of(name) for name in groups]
     else:
-        block = splits.block_of(np.nan_to_num(table["time"].to_numpy(), posinf=0, neginf=0))
+        block = splits.block_of(table["time"].to_numpy())
         block_number, blocks = pd.factorize(block, sort=True)
         number, pairs = pd.factorize(recording * len(blocks) + block_number, sort=True)
         owner, own_block = names[pairs // len(blocks)], blocks[pairs % len(blocks)]

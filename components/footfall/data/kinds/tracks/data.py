@@ -1,6 +1,6 @@
 """The canonical table of tracks."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from footfall.data import segments, splits
 from footfall.data.kinds import Data
+from footfall.data.kinds.tracks.ordering import continues, in_order, united
 from footfall.data.source_units import SourceUnits
 from footfall.data.splits import BLOCK_SECONDS, CYCLE
 
@@ -22,20 +24,20 @@ def ticks(time: NDArray[np.float64], step: float) -> NDArray[np.int64]:
     return np.floor(time / step + 1e-3).astype(np.int64)
 
 
-def continues(table: pd.DataFrame) -> NDArray[np.bool_]:
-    """For each row of a sorted table, whether the row above is the same agent's."""
-    same = np.arange(len(table)) > 0
-    for column in ("recording", "agent"):
-        codes = table[column].cat.codes.to_numpy()
-        same[1:] &= codes[1:] == codes[:-1]
-    return same
+def row_hashes(table: pd.DataFrame) -> NDArray[np.uint64]:
+    """They are blind to the names of files."""
+    content = table.drop(columns=["recording", "game", "group", "split"], errors="ignore")
+    return np.asarray(pd.util.hash_pandas_object(content, index=False))
 
 
 def digests(table: pd.DataFrame, by: str) -> pd.Series:
-    """A digest of the rows under each value of `by`, blind to their order and to the names of files."""
-    content = table.drop(columns=["recording", "game", "group", "split"], errors="ignore")
-    rows = pd.util.hash_pandas_object(content, index=False)
-    return rows.groupby(table[by], observed=True).sum().map("{:016x}".format)
+    """A digest of the rows under each value of `by`, blind to their order."""
+    return pd.Series(row_hashes(table)).groupby(table[by].array, observed=True).sum().map("{:016x}".format)
+
+
+def _mapped(column: pd.Series, names: list[str]) -> pd.Categorical:
+    """Each category under its new name. Several may get the same."""
+    return pd.Categorical(names).take(column.cat.codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +50,14 @@ class Tracks(Data):
     """
 
     kind = "tracks"
+    part_rows = 500_000
+    sample_rows = 1_000_000
 
     table: pd.DataFrame
     step: float
     scene: dict[str, Any] = field(default_factory=dict)  # What a format knows of the place, as JSON values.
     notes: tuple[str, ...] = ()
-    settled: Mapping[str, Any] = field(default_factory=dict)
+    unit: str = ""
     units: Mapping[str, SourceUnits] = field(default_factory=dict)
     homography: tuple[float, ...] | None = None  # of the one camera that saw them all
 
@@ -85,6 +89,74 @@ class Tracks(Data):
         recording: NDArray[np.int64] = self.table["recording"].cat.codes.to_numpy(np.int64)
         return np.asarray(recording * (since.max() + 1) + since)
 
+    @cached_property
+    def by_time(self) -> bool:
+        """Whether its groups are time blocks, and not whole recordings or games."""
+        return bool(self.table["group"].cat.categories.str.contains(r"@-?\d+s$").all())
+
+    @cached_property
+    def _runs(self) -> pd.DataFrame:
+        """For each run of rows that one agent has in one segment: recording, slot, `first` row and size."""
+        block = splits.block_of(self.table["time"].to_numpy())
+        slot = block if self.by_time else block // len(CYCLE)
+        first = np.flatnonzero(~continues(self.table) | (np.diff(slot, prepend=0) != 0))
+        size = np.diff(first, append=len(slot))
+        recording = self.table["recording"].array[first]
+        return pd.DataFrame({"recording": recording, "slot": slot[first], "first": first, "size": size})
+
+    def _segments(self) -> pd.DataFrame:
+        """They also have their extent, and the number of `tracks` that begin in them."""
+        table, first = self.table, self._runs["first"].to_numpy()
+        time, x, y = (table[name].to_numpy() for name in ("time", "x", "y"))
+        columns = {
+            "rows": (self._runs["size"], "sum"),
+            "digest": (np.add.reduceat(row_hashes(table), first), "sum"),
+            "tracks": (~continues(table)[first], "sum"),
+            "row": (first, "min"),
+        }
+        for values, low, high in ((time, "start", "end"), (x, "left", "right"), (y, "bottom", "top")):
+            columns[low] = np.minimum.reduceat(values, first), "min"
+            columns[high] = np.maximum.reduceat(values, first), "max"
+        runs = self._runs.assign(**{name: values for name, (values, _) in columns.items()})
+        own = runs.groupby(segments.KEY, observed=True).agg({name: how for name, (_, how) in columns.items()})
+        names = (
+            table.filter(["group", "split", "game"]).iloc[own.pop("row")].rename(columns={"game": "subject"})
+        )
+        return segments.table(**own.reset_index(), **names.reset_index(drop=True))
+
+    def _select(self, wanted: pd.DataFrame) -> Self:
+        rows = self.table[np.repeat(segments.among(self._runs, wanted), self._runs["size"])]
+        names = rows.filter(["recording", "agent", "group", "game"])
+        used = {name: column.cat.remove_unused_categories() for name, column in names.items()}
+        return replace(self, table=rows.assign(**used).reset_index(drop=True))
+
+    @classmethod
+    def join(cls, pieces: Sequence[Self]) -> Self:
+        tables = [piece.table for piece in pieces]
+        names = list(tables[0].filter(["recording", "agent", "group", "game"]))
+        rest = pd.concat((table.drop(columns=names) for table in tables), ignore_index=True)
+        joined = rest.assign(**{name: united([table[name].array for table in tables]) for name in names})
+        return replace(pieces[-1], table=in_order(joined[tables[0].columns]))
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """A recording that is a group by itself takes the split of its new name."""
+        table = self.table.copy(deep=False)
+        groups = table["group"].cat.categories
+        if self.by_time:
+            parts = [group.rpartition("@") for group in groups]
+            table["group"] = _mapped(table["group"], [f"{names.get(own, own)}@{at}" for own, _, at in parts])
+        elif "game" not in table:
+            table["group"] = _mapped(table["group"], groups := [names.get(group, group) for group in groups])
+            split = pd.Categorical(list(map(splits.split_of_name, groups)), splits.SPLITS)
+            table["split"] = split.take(self.table["group"].cat.codes)
+        recordings = table["recording"].cat.categories
+        table["recording"] = _mapped(table["recording"], [names.get(name, name) for name in recordings])
+        return replace(self, table=in_order(table))
+
+    @classmethod
+    def settled(cls, facts: Mapping[str, Any]) -> dict[str, Any]:
+        return {"step": facts["step"]}
+
     def with_note(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
 
@@ -102,7 +174,10 @@ class Tracks(Data):
         return {"step": self.step, "scene": self.scene}
 
     def advice(self) -> str:
-        if not self.groups.index.str.contains(r"@-?\d+s$").all():
+        if not self.by_time:
+            hashed = set(map(splits.split_of_name, self.groups.index))
+            if len(hashed) > self.groups["split"].nunique():
+                return "The last digits of its games' ids leave a split empty. Add it with --split-by hash."
             return super().advice()
         times = self.table.groupby("recording", observed=True)["time"]
         longest, cycle = (times.max() - times.min()).max(), BLOCK_SECONDS * len(CYCLE)
@@ -132,8 +207,8 @@ class Tracks(Data):
         )
 
     @classmethod
-    def read(cls, folder: Path, facts: dict[str, Any]) -> Self:
-        return cls(pd.read_parquet(folder / "tracks.parquet"), **facts)
+    def read(cls, files: Mapping[str, Path], facts: dict[str, Any]) -> Self:
+        return cls(pd.read_parquet(files["tracks.parquet"]), **facts)
 
 
 KIND = Tracks

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from footfall.data.kinds.tracks import contract, motion
-from footfall.data.kinds.tracks.assembly import in_order
 from footfall.data.kinds.tracks.data import SPRINT
+from footfall.data.kinds.tracks.ordering import in_order
 from footfall.data.kinds.tracks.resampling import gaps, native_steps
 from footfall.data.validation.checks import Limits, require
 from footfall.system.errors import DataError

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from footfall.data.kinds.tracks.data import SPRINT, continues
+from footfall.data.kinds.tracks.data import SPRINT
+from footfall.data.kinds.tracks.ordering import continues
 from footfall.data.kinds.tracks.resampling import gaps
 
 MOVING = 0.3  # m/s

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from footfall.data.counting import spread
-from footfall.data.kinds.tracks.data import continues
+from footfall.data.kinds.tracks.ordering import continues
 from footfall.system.errors import DataError
 
 LONGEST_BRIDGE = 1.25  # seconds
@@ -45,7 +45,7 @@ def native_steps(table: pd.DataFrame, gap: NDArray[np.float64]) -> pd.Series:
 def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
     """Rows at whole multiples of `step`, each carried on from the last observation at the last velocity.
 
-    A row that is more than one native step past its observation bridges a gap, and is marked `filled`.
+    A row that is a native step or more past its observation bridges a gap, and is marked `filled`.
     """
     time, gap, recording = table["time"].to_numpy(), gaps(table), table["recording"].cat.codes.to_numpy()
     native = native_steps(table, gap).fillna(step).to_numpy()
@@ -77,5 +77,7 @@ def resample(table: pd.DataFrame, step: float) -> pd.DataFrame:
     for axis in "xy":
         at = table[axis].to_numpy()
         columns[axis][aged] += np.where(linked[own], (at[own] - at[own - 1]) / gap[own], 0) * age
-    columns["filled"][aged] |= age >= np.maximum(1.5 * native[recording[own]], step / 2) - 1e-6
+    usual = native[recording[own]]
+    skipped = gap[(own + 1) % len(gap)] >= 1.9 * usual  # The next row is missing, and not just a little late.
+    columns["filled"][aged] |= age >= np.maximum(np.where(skipped, 0.95, 1.5) * usual, step / 2) - 1e-6
     return rows.assign(time=first * step, **columns)

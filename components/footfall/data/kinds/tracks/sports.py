@@ -1,7 +1,7 @@
 """Tracks on a pitch: its centre is the origin, and the home team attacks towards +x."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,11 @@ class Sport:
     step: float  # seconds
     forecast: dict[str, Any]  # the task's defaults
     split_of: Callable[[str], str]
+
+    def choose_split(self, games: Collection[str], otherwise: str = "time") -> str:
+        """The first rule by which these games fill all three splits."""
+        rules = {"recording": self.split_of, "hash": splits.split_of_name}
+        return next((name for name in rules if set(map(rules[name], games)) == set(splits.SPLITS)), otherwise)
 
 
 def split_of_nba_game(game: str) -> str:
@@ -62,9 +67,7 @@ def on_pitch(rows: pd.DataFrame, sport: Sport, source: Source, *, uneven: bool, 
     Teams keep their ends throughout a period.
     """
     games = rows["game"].unique()
-    if not source.split_by:
-        enough = {sport.split_of(game) for game in games} == set(splits.SPLITS)
-        source = source.model_copy(update={"split_by": "recording" if enough else "time"})
+    source = source.model_copy(update={"split_by": source.split_by or sport.choose_split(games)})
     turned = _home_attacks_left(rows)
     sign = np.where(turned, -1, 1)
     centred = {axis: (rows[axis] - centre) * sign for axis, centre in zip("xy", sport.centre, strict=True)}
@@ -79,18 +82,26 @@ def on_pitch(rows: pd.DataFrame, sport: Sport, source: Source, *, uneven: bool, 
         "forecast": sport.forecast,
     }
     tracks = assemble_tracks(
-        rows, source, unit=sport.unit, step=sport.step, uneven=uneven, scene=scene, split_of=sport.split_of
+        rows,
+        source,
+        unit=sport.unit,
+        step=sport.step,
+        uneven=uneven,
+        scene=scene,
+        split_of=sport.split_of,
+        screen=False,
     )
 
     table = tracks.table
     moments = pd.Series(table["role"] == "ball").groupby(tracks.moment).agg(["any", "size"])
-    by = "game" if source.split_by == "recording" else "time, as these games do not fill three splits"
+    by = "time" if source.split_by == "time" else "game"
+    which = f"Game {games[0]}" if len(games) == 1 else f"{len(games)} games"
     note = (
-        f"{len(games)} game{'s' * (len(games) != 1)} at a step of {tracks.step:g} s, split by {by}. "
+        f"{which} at a step of {tracks.step:g} s, split by {by}. "
         f"A median of {(moments['size'] - moments['any']).median():.0f} players is in view, and the ball is missing "
         f"{1 - moments['any'].mean():.0%} of the time. {1 - table['live'].mean():.0%} is dead time: kept, never scored."
     )
-    return replace(tracks.with_note(note), settled={"split_by": source.split_by})
+    return tracks.with_note(note)
 
 
 def _home_attacks_left(rows: pd.DataFrame) -> np.ndarray:

@@ -1,0 +1,98 @@
+"""Looking at a dataset: `data show` and `data export`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+from footfall.config import params
+from footfall.config.workspace import Workspace
+from footfall.data.store import ingestion, ledger, selection, snapshots, versions
+from footfall.data.store.versions import Version
+from footfall.data.summary import summarise
+from footfall.pipeline.results import DataExport, DataOverview, SourceRecord
+from footfall.serving import outputs
+from footfall.system.errors import UsageError
+from footfall.system.files import replacing
+
+DRAWN = 0.05  # of the rows that a job holds in memory
+
+
+def stored_version(workspace: Workspace, dataset: str) -> Version:
+    """The current one. The sources are read only if there is none yet."""
+    params.load(workspace).source(dataset)
+    return versions.current(workspace, dataset) or ingestion.update(workspace, dataset)
+
+
+def show(workspace: Workspace, dataset: str) -> DataOverview:
+    version = stored_version(workspace, dataset)
+    with workspace.busy():
+        snapshot = snapshots.open_version(workspace, dataset, version.address)
+        table, picture = selection.with_dates(snapshot, version.arrivals), draw(workspace, version)
+    own, files = table.groupby("recording").agg({"rows": "sum", "arrived": "min"}), []
+    for name, entry in ledger.load(workspace, dataset).entries.items():
+        if len(held := own.loc[[each for each in entry.recordings if each in own.index]]):
+            arrived = datetime.fromtimestamp(held["arrived"].min(), UTC)
+            about = {"recordings": list(held.index), "rows": held["rows"].sum(), "present": entry.present}
+            files.append(SourceRecord(file=name, arrived=arrived, **about))
+    summary = version.summary or summarise(snapshot.segments, version.kind, snapshot.manifest.facts, set())
+    fields = version.model_dump(include={"dataset", "kind", "hash", "rows", "groups", "added", "quarantined"})
+    return DataOverview(
+        **fields, summary=summary, files=sorted(files, key=lambda each: each.arrived), picture=picture
+    )
+
+
+def draw(workspace: Workspace, version: Version) -> Path | None:
+    """Some of the newest part."""
+    from footfall.data import plots
+
+    snapshot = snapshots.open_version(workspace, version.dataset, version.address)
+    if not snapshot.manifest.parts:
+        return None
+    newest = replace(
+        snapshot, manifest=snapshot.manifest.model_copy(update={"parts": snapshot.manifest.parts[-1:]})
+    )
+    own = newest.segments
+    own = own.loc[
+        own.groupby(["recording", "labels"]).cumcount().floordiv(5).sort_values(kind="stable").index
+    ]
+    own = own.loc[own.groupby("labels").cumcount().sort_values(kind="stable").index]
+    shown = own[(own["rows"].cumsum() - own["rows"] < DRAWN * snapshot.kind.sample_rows)]
+    figure = plots.overview(newest.load(shown), f"{version.dataset}: some of its newest data")
+    with replacing(workspace.picture(version.dataset)) as file:
+        figure.savefig(file, format="png", dpi=100)
+    return workspace.picture(version.dataset)
+
+
+def export(workspace: Workspace, dataset: str, out: Path, overwrite: bool) -> DataExport:
+    """The table that `Client.table` gives, written a few parts at a time."""
+    if out.suffix.lower() not in (".csv", ".parquet"):
+        raise UsageError(f"The name of {out} must end in .csv or .parquet.")
+    outputs.refuse_among_data(workspace, out)
+    (destination := outputs.Destination(workspace, overwrite)).check(out)
+    version = stored_version(workspace, dataset)
+    with workspace.busy(), destination.writing(out) as file:
+        snapshot = snapshots.open_version(workspace, dataset, version.address)
+        chunks = snapshot.chunks() if version.rows > snapshot.kind.part_rows else [snapshot.load()]
+        rows = _write((data.to_frame() for data in chunks), file, as_text=out.suffix.lower() == ".csv")
+    return DataExport(dataset=dataset, hash=version.hash, rows=rows, out=out)
+
+
+def _write(frames: Iterator[pd.DataFrame], file: IO[bytes], *, as_text: bool) -> int:
+    writer, rows = None, 0
+    for frame in frames:
+        table = pa.Table.from_pandas(outputs.as_cells(frame) if as_text else frame, preserve_index=False)
+        plain = pa.schema(
+            (f.name, pa.string() if pa.types.is_dictionary(f.type) else f.type) for f in table.schema
+        )
+        writer = writer or (csv.CSVWriter if as_text else parquet.ParquetWriter)(file, plain)
+        writer.write_table(table.cast(plain))
+        rows += len(table)
+    assert writer
+    writer.close()
+    return rows
