@@ -90,7 +90,13 @@ def dataset(served, crowd):
     shutil.copy(served.suite("crowd"), served.suite(name))
     versions.make_current(served, version := crowd.model_copy(update={"dataset": name}))
     stamps = inventory.stamps(source_files.listed(served, crowd.source.paths))
-    inventory.remember(served, version, crowd.source, stamps, inventory.signatures(served, "crowd"))
+    inventory.remember(
+        served,
+        version,
+        inventory.Sighting(
+            stamps, inventory.reading_code(crowd.source), inventory.signatures(served, "crowd")
+        ),
+    )
     with params.editing(served) as document:
         document["datasets"][name] = crowd.source.model_dump(exclude_defaults=True)
     yield name

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from footfall.data.kinds.signals.data import Signals
 from footfall.data.kinds.tracks.data import Tracks
+from footfall.data.readers import _tables
 from footfall.data.readers import tracks as tracks_reader
 from footfall.data.store import ledger, selection, snapshots
 from footfall.system.errors import DataError, UsageError
-from support.inputs import read
+from support.inputs import read, simulation
 from support.stores import day, quarantined
 
 
@@ -159,12 +161,24 @@ def test_a_file_that_is_read_in_pieces_equals_one_that_is_read_whole(site, monke
     site.folder.mkdir()
     getattr(rows, f"to_{suffix}")(site.folder / f"large.{suffix}", index=False)
     whole = read("tracks", site.folder)
-    monkeypatch.setattr(tracks_reader, "BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(_tables, "BLOCK_BYTES", 50_000)
     monkeypatch.setattr(Tracks, "part_rows", 5000)
     version = site.start()
     assert len(snapshots.open_version(site.workspace, "hall", version.address).manifest.parts) > 4
     assert (version.hash, version.summary.tracks) == (whole.hash(), whole.segments["tracks"].sum())
     pd.testing.assert_frame_equal(site.table(), whole.to_frame(), check_categorical=False)
+
+
+def test_signals_that_are_read_in_pieces_equal_those_that_are_read_whole(site, monkeypatch):
+    files = sorted(simulation("wearable")[1].glob("*.csv"))
+    site.write("large.csv", pd.concat(map(pd.read_csv, files)).sample(frac=1, random_state=0))
+    whole = read("signals", site.folder)
+    monkeypatch.setattr(_tables, "BLOCK_BYTES", 300_000)
+    monkeypatch.setattr(Signals, "part_rows", 20_000)
+    version = site.start("signals")
+    assert len(snapshots.open_version(site.workspace, "hall", version.address).manifest.parts) > 4
+    assert version.hash == whole.hash() == read("signals", *files).hash()
+    assert snapshots.load(site.workspace, "hall", version.address).hash() == version.hash
 
 
 def pixels(rows, scale):

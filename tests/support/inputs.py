@@ -10,7 +10,7 @@ import pytest
 
 from footfall.config.source import InferenceSource, Source
 from footfall.config.workspace import Workspace
-from footfall.data import reading, simulations
+from footfall.data import reading, segments, simulations
 from footfall.data.kinds.tracks.assembly import assemble_tracks
 
 REAL = Path(os.environ.get("FOOTFALL_TEST_DATA", Path(__file__).parents[3] / "shared" / "data"))
@@ -72,5 +72,7 @@ def failures(data):
     from footfall.data.validation import expectations
 
     with tempfile.TemporaryDirectory() as folder:
-        findings = expectations.Validator(Path(folder, "suite.json")).validate(data)
+        findings = expectations.Validator(Path(folder, "suite.json")).validate(
+            data, segments.label_counts(data.segments).index
+        )
     return [finding for finding in findings if not finding.passed]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from footfall.data.simulations import crowd
 from footfall.data.store import ingestion, snapshots, versions
-from footfall.pipeline import datasets, garbage_collection, inspection, withdrawal
+from footfall.pipeline import datasets, garbage_collection, withdrawal
 from footfall.system import calls
 
 DAY, NEW_YEAR = 86400, 1798761600  # 2027-01-01, in seconds since 1970
@@ -44,7 +44,7 @@ class Site:
         self.workspace, self.folder, self.name = workspace, workspace.root / "exports", "hall"
         monkeypatch.setattr(calls, "ChildProcess", Inline)
         monkeypatch.setattr(ingestion.Ingestion, "_update_lock_file", lambda self: None)
-        monkeypatch.setattr(inspection, "draw", lambda *given: None)
+        monkeypatch.setattr(ingestion.Ingestion, "_draw", lambda self, version: None)
 
     def write(self, name, content):
         (file := self.folder / name).parent.mkdir(parents=True, exist_ok=True)

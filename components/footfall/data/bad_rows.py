@@ -16,7 +16,8 @@ Places = Callable[[str, Sequence[int]], str]  # from a recording and some of its
 
 
 def impossible_times(time: NDArray[np.float64]) -> NDArray[np.bool_]:
-    return np.asarray(~(abs(time - usual(time)) <= ERA))
+    middle = usual(time)
+    return np.asarray(~((middle - ERA <= time) & (time <= middle + ERA)))
 
 
 def usual(values: NDArray[np.float64]) -> float:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from footfall.data.kinds import Data
@@ -33,8 +34,11 @@ def _paths(axes: Axes, tracks: Tracks) -> None:
     """Each recording has a colour, so that cameras which disagree about the floor show it."""
     paths = np.split(np.arange(len(tracks.xy)), np.flatnonzero(~continues(tracks.table))[1:])
     recording = tracks.table["recording"].cat.codes.to_numpy()
-    for rows in paths[:: len(paths) // PATHS + 1]:
-        axes.plot(*tracks.xy[rows].T, color=f"C{recording[rows[0]] % 10}", linewidth=0.6, alpha=0.5)
+    paths = paths[:: len(paths) // PATHS + 1]
+    colours = [f"C{recording[rows[0]] % 10}" for rows in paths]
+    axes.add_collection(
+        LineCollection([tracks.xy[rows] for rows in paths], colors=colours, linewidths=0.6, alpha=0.6)
+    )
     axes.set(xlabel="x, metres", ylabel="y, metres")
     axes.set_aspect("equal", adjustable="datalim")
 

@@ -80,12 +80,7 @@ def add(
         log.info("Reading and checking %s.", name)
         # New options must suit some of the files, so they count as naming all.
         named = named or [path for path in source.paths if source != before and workspace.path(path).exists()]
-        version = ingestion.update(workspace, name, source, named, replace=replace)
-        if version.changes or not workspace.picture(name).exists():
-            from footfall.pipeline import inspection
-
-            inspection.draw(workspace, version)
-        return version
+        return ingestion.update(workspace, name, source, named, replace=replace)
 
 
 def list_all(workspace: Workspace) -> list[Dataset]:

@@ -1,7 +1,6 @@
 """Looking at a dataset: `data show` and `data export`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
@@ -13,14 +12,12 @@ from pyarrow import csv, parquet
 from footfall.config import params
 from footfall.config.workspace import Workspace
 from footfall.data.store import ingestion, ledger, selection, snapshots, versions
+from footfall.data.store.overview import draw
 from footfall.data.store.versions import Version
 from footfall.data.summary import summarise
 from footfall.pipeline.results import DataExport, DataOverview, SourceRecord
 from footfall.serving import outputs
 from footfall.system.errors import UsageError
-from footfall.system.files import replacing
-
-DRAWN = 0.05  # of the rows that a job holds in memory
 
 
 def stored_version(workspace: Workspace, dataset: str) -> Version:
@@ -45,28 +42,6 @@ def show(workspace: Workspace, dataset: str) -> DataOverview:
     return DataOverview(
         **fields, summary=summary, files=sorted(files, key=lambda each: each.arrived), picture=picture
     )
-
-
-def draw(workspace: Workspace, version: Version) -> Path | None:
-    """Some of the newest part."""
-    from footfall.data import plots
-
-    snapshot = snapshots.open_version(workspace, version.dataset, version.address)
-    if not snapshot.manifest.parts:
-        return None
-    newest = replace(
-        snapshot, manifest=snapshot.manifest.model_copy(update={"parts": snapshot.manifest.parts[-1:]})
-    )
-    own = newest.segments
-    own = own.loc[
-        own.groupby(["recording", "labels"]).cumcount().floordiv(5).sort_values(kind="stable").index
-    ]
-    own = own.loc[own.groupby("labels").cumcount().sort_values(kind="stable").index]
-    shown = own[(own["rows"].cumsum() - own["rows"] < DRAWN * snapshot.kind.sample_rows)]
-    figure = plots.overview(newest.load(shown), f"{version.dataset}: some of its newest data")
-    with replacing(workspace.picture(version.dataset)) as file:
-        figure.savefig(file, format="png", dpi=100)
-    return workspace.picture(version.dataset)
 
 
 def export(workspace: Workspace, dataset: str, out: Path, overwrite: bool) -> DataExport:

@@ -9,7 +9,7 @@ import pytest
 
 from footfall.config.workspace import Workspace
 from footfall.data import source_units
-from footfall.data.readers import tracks as tracks_reader
+from footfall.data.readers import _tables
 from footfall.serving import outputs
 from footfall.system.errors import DataError
 from support.inputs import asked, read, simulation
@@ -74,7 +74,7 @@ def test_a_spreadsheet_runs_nothing_in_an_answer(tmp_path):
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_too_many_rows_are_refused_before_they_are_read(tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(tracks_reader, "MAX_ROWS", 900)
+    monkeypatch.setattr(_tables, "MAX_FILE_ROWS", 900)
     getattr(pd.DataFrame({"unreadable": np.arange(1000) + 1000}), f"to_{suffix}")(
         tmp_path / f"large.{suffix}"
     )

@@ -93,10 +93,6 @@ class Data(ABC):
         """For the kinds whose readers do not see to it."""
         return self
 
-    def beside(self, labels: Collection[str]) -> Self:
-        """Ready to be checked together with the labels of a dataset's other files."""
-        return self
-
     @abstractmethod
     def metadata(self) -> dict[str, Any]:
         """What holds for all rows, such as the rate, as JSON values."""

@@ -19,6 +19,8 @@ from footfall.system.errors import DataError
 PATTERNS = ("*.csv", "*.tsv", "*.txt", "*.parquet")
 HEADER_WITHIN = 50  # lines
 MAX_ROWS = 50_000_000  # that are read into memory at once
+MAX_FILE_ROWS = 500_000_000  # in a file that is read in pieces
+BLOCK_BYTES = 2**24
 ROW_BYTES = 25  # in text, by which the blocks of a Parquet file are sized
 NAMES, NAME = ("id", "person", "label", "recording"), pa.dictionary(pa.int32(), pa.string())  # never numbers
 Choose = Callable[[Sequence[str]], dict[str, str]]  # from a header to {our name: its name}
@@ -52,11 +54,7 @@ def check_size(files: Sequence[SourceFile], most: int) -> None:
         )
 
 
-def read_table(file: SourceFile, choose: Choose, needs: Needs) -> Table:
-    return next(read_blocks(file, choose, needs, block_bytes=2**60))
-
-
-def read_blocks(file: SourceFile, choose: Choose, needs: Needs, block_bytes: int) -> Iterator[Table]:
+def read_blocks(file: SourceFile, choose: Choose, needs: Needs) -> Iterator[Table]:
     """At least one. The header is the first line in which `choose` finds all that `needs` asks for."""
     try:
         if file.path.suffix.lower() == ".parquet":
@@ -81,7 +79,7 @@ def read_blocks(file: SourceFile, choose: Choose, needs: Needs, block_bytes: int
                 others = [name for name in header if name and name not in chosen.values()]
                 wanted, first_row = {ours: header.index(name) for ours, name in chosen.items()}, 0
                 layout = Layout(wanted, len(header), separator, line, below[0] if below else [])
-                for columns in (_text_blocks if separator else _parquet_blocks)(file, layout, block_bytes):
+                for columns in (_text_blocks if separator else _parquet_blocks)(file, layout):
                     yield Table(file, columns, chosen, others, separator, line, first_row)
                     first_row += len(next(iter(columns.values())))
                 return
@@ -98,20 +96,20 @@ def read_blocks(file: SourceFile, choose: Choose, needs: Needs, block_bytes: int
     )
 
 
-def _parquet_blocks(file: SourceFile, layout: Layout, block_bytes: int) -> Iterator[dict[str, Any]]:
+def _parquet_blocks(file: SourceFile, layout: Layout) -> Iterator[dict[str, Any]]:
     with parquet.ParquetFile(file.path, pre_buffer=False) as content:
-        size = min(block_bytes // ROW_BYTES, content.metadata.num_rows)
+        size = min(BLOCK_BYTES // ROW_BYTES, content.metadata.num_rows)
         for batch in content.iter_batches(size) if size else [content.read()]:
             yield {ours: pa.table(batch).column(number) for ours, number in layout.wanted.items()}
 
 
-def _text_blocks(file: SourceFile, layout: Layout, block_bytes: int) -> Iterator[dict[str, Any]]:
+def _text_blocks(file: SourceFile, layout: Layout) -> Iterator[dict[str, Any]]:
     start, size = 0, lines.whole_size(file.path)
     with file.path.open("rb") as text, pa.OSFile(str(file.path)) as content:
         while start < size:
             end = size
-            if size - start > 1.5 * block_bytes:
-                end = min(size, text.seek(start + block_bytes) + len(text.readline()))
+            if size - start > 1.5 * BLOCK_BYTES:
+                end = min(size, text.seek(start + BLOCK_BYTES) + len(text.readline()))
             yield _parsed(
                 partial(content.get_stream, start, end - start), layout, 0 if start else layout.header_line
             )

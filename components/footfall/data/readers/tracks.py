@@ -10,7 +10,7 @@ import pandas as pd
 from footfall.config.source import Source, SourceFile
 from footfall.data.kinds.tracks.assembly import assemble_tracks
 from footfall.data.kinds.tracks.data import Tracks
-from footfall.data.kinds.tracks.pieces import in_time_order
+from footfall.data.kinds.tracks.pieces import in_pieces
 from footfall.data.kinds.tracks.units import METRES, metres_from, project
 from footfall.data.reader import reader
 from footfall.data.readers import _headers, _tables, _times
@@ -18,8 +18,6 @@ from footfall.data.readers._cells import Table
 from footfall.data.readers._text import by_recording
 from footfall.system.errors import DataError
 
-BLOCK_BYTES = 2**24
-MAX_ROWS = 500_000_000  # in a file
 WHO = ("track", "agent", "person", "pedestrian", "ped", "player", "object")
 USUAL = {
     **_times.USUAL,
@@ -53,7 +51,7 @@ def read(files: list[SourceFile], source: Source) -> Tracks | Iterator[Tracks]:
     _headers.check_columns(source.columns, list(USUAL))
     exports = {name: Export(name, file, source) for name, file in by_recording(files).items()}
     if len(files) == 1 and not source.for_inference:
-        _tables.check_size(files, MAX_ROWS)
+        _tables.check_size(files, _tables.MAX_FILE_ROWS)
         return _pieces(*exports.values())
     _tables.check_size(files, _tables.MAX_ROWS)
     return _assembled({export: pd.concat(export.blocks()) for export in exports.values()}, source)
@@ -76,7 +74,7 @@ class Export:
             return [ours for ours in dict.fromkeys(wanted) if ours not in columns]
 
         choose = partial(_headers.recognise, usual=USUAL, given=source.columns)
-        for table in _tables.read_blocks(self.file, choose, needs, BLOCK_BYTES):
+        for table in _tables.read_blocks(self.file, choose, needs):
             time, clock, xy = _times.clock_and_numbers(table, source, "x", "y")
             self.unit = source.unit or ("px" if source.homography else _unit(table, source))
             x, y = project(xy, matrix := metres_from(source, _unit(table, source))).T
@@ -97,15 +95,14 @@ class Export:
 
 
 def _pieces(export: Export) -> Iterator[Tracks]:
-    source = export.source
-    for piece in in_time_order(export.blocks(), Tracks.part_rows):
-        tracks = _assembled({export: piece.rows}, source)
-        source = source.model_copy(update={"step": tracks.step})
-        if piece.holds:
-            own, segments = {export.name_of(name): name for name in export.recordings}, tracks.segments
-            if not (held := piece.holds(segments["recording"].map(own), segments["start"])).any():
-                continue
-            tracks = tracks.select(segments[held])
+    """The first settles the step for the others."""
+    step = export.source.step
+
+    def assemble(rows: pd.DataFrame) -> Tracks:
+        return _assembled({export: rows}, export.source.model_copy(update={"step": step}))
+
+    for tracks in in_pieces(export.blocks(), assemble, export.name_of):
+        step = tracks.step
         yield tracks
 
 

@@ -8,7 +8,8 @@ import logging
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 
 from footfall.config import params
@@ -28,7 +29,7 @@ STORE = __package__
 # Fresh pages from the kernel cost a third of reading a large table, so glibc is told to keep those that are freed.
 REUSED_MEMORY = {
     "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
     "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
 
@@ -114,10 +115,13 @@ class Ingestion(ExitStack):
             workspace.validation_page(dataset),
             page.render(dataset, version.findings, version.notes, quarantined),
         )
-        if not self.by_dvc:
-            self._update_lock_file()
-            remote.push(workspace, dataset)
-        inventory.remember(workspace, version, version.source, merged.stamps, merged.signatures)
+        with ThreadPoolExecutor(1) as meanwhile:
+            drawn = meanwhile.submit(self._draw, version)
+            if not self.by_dvc:
+                self._update_lock_file()
+                remote.push(workspace, dataset)
+            inventory.remember(workspace, version, merged.sighting)
+            drawn.result()
         return version
 
     @cached_property
@@ -150,6 +154,10 @@ class Ingestion(ExitStack):
         elif source.split_by != self.source.split_by:
             with params.editing(self.workspace) as document:
                 document["datasets"].get(self.dataset, {})["split_by"] = source.split_by
+
+    def _draw(self, version: Version) -> None:
+        with suppress(calls.ProcessDied):  # The data is in, and `data show` draws it again.
+            self.reader.call(f"{STORE}.overview:draw", self.workspace, version)
 
     def _update_lock_file(self) -> None:
         """The data is safe by now. A source that DVC cannot open must not hold up the others."""

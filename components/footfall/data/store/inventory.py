@@ -6,6 +6,7 @@ Times of files differ between machines, so git never gets this. It is written la
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from footfall.config.source import Source
 from footfall.config.workspace import Workspace
@@ -16,6 +17,14 @@ from footfall.system.files import digest_of, write_text
 from footfall.system.records import short_hash
 
 Stamps = dict[str, list[int]]  # by file
+
+
+class Sighting(NamedTuple):
+    """The sources as an ingest found them."""
+
+    stamps: Stamps
+    code: str  # a hash of the code that read them
+    signatures: dict[str, str]
 
 
 def stamp(file: Path) -> list[int]:
@@ -55,7 +64,7 @@ def is_up_to_date(workspace: Workspace, version: Version, source: Source) -> boo
     now = stamps(source_files.listed(workspace, source.paths))
     if not (file := _file(workspace, version.dataset)).exists():
         return not now
-    return file.read_bytes() == _state(workspace, version, source, now).encode()
+    return file.read_bytes() == _state(workspace, version, now, reading_code(source)).encode()
 
 
 def signatures(workspace: Workspace, dataset: str) -> dict[str, str]:
@@ -65,12 +74,10 @@ def signatures(workspace: Workspace, dataset: str) -> dict[str, str]:
     return {}
 
 
-def remember(
-    workspace: Workspace, version: Version, source: Source, seen: Stamps, signed: dict[str, str]
-) -> None:
+def remember(workspace: Workspace, version: Version, sighting: Sighting) -> None:
     file = _file(workspace, version.dataset)
-    write_text(file.with_suffix(".json"), json.dumps(signed))
-    write_text(file, _state(workspace, version, source, seen))
+    write_text(file.with_suffix(".json"), json.dumps(sighting.signatures))
+    write_text(file, _state(workspace, version, sighting.stamps, sighting.code))
 
 
 def forget(workspace: Workspace, dataset: str) -> None:
@@ -83,5 +90,5 @@ def _file(workspace: Workspace, dataset: str) -> Path:
     return workspace.state / "inventories" / dataset
 
 
-def _state(workspace: Workspace, version: Version, source: Source, seen: Stamps) -> str:
-    return short_hash([version.address, seen, reading_code(source), checks(workspace, version.dataset)])
+def _state(workspace: Workspace, version: Version, seen: Stamps, code: str) -> str:
+    return short_hash([version.address, seen, code, checks(workspace, version.dataset)])

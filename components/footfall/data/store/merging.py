@@ -74,7 +74,11 @@ def merge(folder: Path, verdict: Verdict) -> Merged:
         table, like.kind, facts, {entry.unit for entry in known.entries.values() if entry.recordings}
     )
     update = Update(update.version.model_copy(update={"summary": summary}), update.files)
-    return Merged(update, known, read.scan.stamps, read.scan.signatures(known, known.checks))
+    return Merged(
+        update,
+        known,
+        inventory.Sighting(read.scan.stamps, read.scan.code, read.scan.signatures(known, known.checks)),
+    )
 
 
 def _with_presence(read: Intake) -> tuple[Ledger, list[Change]]:

@@ -29,8 +29,7 @@ class Merged:
 
     update: Update
     ledger: Ledger
-    stamps: inventory.Stamps
-    signatures: dict[str, str]
+    sighting: inventory.Sighting
 
 
 def store(workspace: Workspace, update: Update) -> None:

@@ -24,11 +24,11 @@ def judge(folder: Path) -> Verdict:
     staying = read.staying() if recheck or staged.kind != "tracks" else None
     judge = _Judge(expectations.Validator(workspace.suite(read.dataset)), _spellings(staying, new))
     if new is not None and len(new):
-        judge.passed = judge.validator.validate_extremes(staged.kind, staged.extremes)
+        judge.passed = judge.validator.validate_extremes(staged.kind, staged.extremes, judge.with_own(new))
         for number, own in () if judge.passed else new.groupby("part"):
             judge.bisect(staged.drafts[number], own)
     for data in read.stored.chunks(staying) if read.stored and recheck else ():
-        findings = judge.validator.validate(data.beside(judge.labels))
+        findings = judge.validator.validate(data, judge.labels)
         if not all(finding.passed for finding in findings):
             return Verdict(failed_in_store=findings)
         judge.passed = findings
@@ -42,9 +42,12 @@ class _Judge:
     passed: list[Finding] = field(default_factory=list)
     failed: dict[str, list[Finding]] = field(default_factory=dict)
 
+    def with_own(self, own: pd.DataFrame) -> set[str]:
+        return {*self.labels, *segments.label_counts(own).index}
+
     def bisect(self, draft: Draft, own: pd.DataFrame) -> None:
         """Small files are validated together. Where they fail, each half is tried by itself."""
-        findings, files = self.validator.validate(draft.load(own).beside(self.labels)), own["file"].unique()
+        findings, files = self.validator.validate(draft.load(own), self.with_own(own)), own["file"].unique()
         if all(finding.passed for finding in findings):
             self.passed = findings
         elif len(files) == 1:

@@ -76,9 +76,8 @@ class Reconciliation:
         self.repeated = np.zeros(len(table), bool)
         for name in ("content", "head"):
             again = table[name].iloc[len(stored) :]
-            self.repeated |= table[name].isin(
-                again[again.duplicated() | again.isin(table[name][: len(stored)])]
-            )
+            rows = np.flatnonzero(table[name].isin(again))
+            self.repeated[rows] |= table[name].iloc[rows].duplicated(keep=False).to_numpy()
         self.holders = defaultdict[int, set[str]](set)  # the recordings that have a repeated hash
         for name, rows in self.recordings.items():
             self._index(name, rows)
@@ -245,14 +244,13 @@ class Reconciliation:
             {name for key in self._keys(rows[self.repeated[rows]]) for name in self.holders.get(key, ())}
         ):
             if len(old := self.recordings[name]):
-                shared = np.isin(self.content[rows], self.content[old]) | np.isin(
-                    self.head[rows], self.head[old]
-                )
+                equal = np.isin(self.content[rows], self.content[old])
+                shared = equal | np.isin(self.head[rows], self.head[old])
                 meeting = shared | np.isin(self.slot[rows], self.slot[old])
                 if (size := self.size[rows[shared]].sum()) and size >= SHARED * self.size[
                     rows[meeting]
                 ].sum():
-                    shares[name] = size
+                    shares[name] = size + self.size[rows[equal]].sum()
         return [name for name, _ in shares.most_common()]
 
     def _follows(self, name: str, new: Rows, reread: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -80,21 +81,23 @@ class Stager:
         return staged
 
     def _read_all(self, items: list[Item], staged: Staged) -> Staged:
-        packer = drafts.Packer()
-        for item in items:
-            with _quarantining(item, staged):
-                for data, own in self._read(item, staged):
-                    self._write(packer.add(data, own), staged)
-        self._write(packer.flush(), staged)
-        return staged
+        packer, written = drafts.Packer(), list[Future[tuple[Draft, list[TableChecks]]]]()
+        with ThreadPoolExecutor(1) as writer:  # One part is written while the next is read.
 
-    def _write(self, ready: Iterator[tuple[Data, pd.DataFrame]], staged: Staged) -> None:
-        for data, own in ready:
-            staged.drafts.append(drafts.write(data, own, self.scratch))
-            if not own["labels"].any():  # Labels are checked across files, which takes the rows themselves.
-                staged.extremes += [
-                    table.extremes() for table in discovery.find("check", data.kind).tables(data)
-                ]
+            def write(ready: Iterator[tuple[Data, pd.DataFrame]]) -> None:
+                for data, own in ready:
+                    wait(written[-1:])
+                    written.append(writer.submit(_written, data, own, self.scratch))
+
+            for item in items:
+                with _quarantining(item, staged):
+                    for data, own in self._read(item, staged):
+                        write(packer.add(data, own))
+            write(packer.flush())
+        for draft, extremes in (each.result() for each in written):
+            staged.drafts.append(draft)
+            staged.extremes += extremes
+        return staged
 
     def _read(self, item: Item, staged: Staged) -> Iterator[tuple[Data, pd.DataFrame]]:
         before, now = self.known.entries.get(item.name), datetime.now(UTC)
@@ -174,6 +177,11 @@ class Stager:
         if entry.homography and not own.homography and own.unit in (None, "px"):
             fields["homography"] = tuple(entry.homography)
         return own.model_copy(update=fields)
+
+
+def _written(data: Data, own: pd.DataFrame, scratch: Path) -> tuple[Draft, list[TableChecks]]:
+    extremes = [table.extremes() for table in discovery.find("check", data.kind).tables(data)]
+    return drafts.write(data, own, scratch), extremes
 
 
 def _settle(item: Item, data: Data, staged: Staged) -> None:

@@ -54,17 +54,23 @@ class TableChecks:
         return replace(self, table=numbers.iloc[rows])
 
 
+Tables = Callable[[Any], Iterable[TableChecks]]
+
+
 class Checker:
     plugin_kind = "check"
 
-    def __init__(self, name: str, kind: str, tables: Callable[[Any], Iterable[TableChecks]]) -> None:
-        self.name, self.kind, self.tables = name, kind, tables
+    def __init__(self, name: str, kind: str, tables: Tables, on_labels: Tables) -> None:
+        self.name, self.kind, self.tables, self.on_labels = name, kind, tables, on_labels
         self.__module__ = tables.__module__
 
 
-def check(kind: str, name: str = "") -> Callable[[Callable[[Any], Iterable[TableChecks]]], Checker]:
-    """Decorate a function that takes a dataset of this kind, and yields `TableChecks`."""
-    return lambda tables: Checker(name or tables.__name__, kind, tables)
+def check(kind: str, name: str = "", *, on_labels: Tables = lambda labels: ()) -> Callable[[Tables], Checker]:
+    """Decorate a function that takes some files' data of this kind, and yields `TableChecks`.
+
+    `on_labels` yields more from those files' labels together with the rest of the dataset's.
+    """
+    return lambda tables: Checker(name or tables.__name__, kind, tables, on_labels)
 
 
 def require(

@@ -1,7 +1,8 @@
 """Validating a dataset with Great Expectations: its stored suite, and then the checks of any plug-in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +38,11 @@ class Validator:
             str, tuple[float, float, float]
         ] = {}  # that the suite relaxes, in the tables seen so far
 
-    def validate(self, data: Data) -> list[Finding]:
+    def validate(self, data: Data, labels: Collection[str] = ()) -> list[Finding]:
         """It stops after the first built-in table that fails, since later ones take the earlier for granted."""
         findings, names = list[Finding](), list[str]()
-        for table in discovery.find("check", data.kind).tables(data):
+        contract = discovery.find("check", data.kind)
+        for table in chain(contract.tables(data), contract.on_labels(labels)):
             names.append(table.name)
             findings += _run(self.batches, table, self._expectations(table, names[0]))
             if not all(finding.passed for finding in findings):
@@ -54,10 +56,13 @@ class Validator:
         self.suite.check_tables(names)
         return findings
 
-    def validate_extremes(self, kind: str, extremes: Sequence[TableChecks]) -> list[Finding]:
+    def validate_extremes(
+        self, kind: str, extremes: Sequence[TableChecks], labels: Collection[str]
+    ) -> list[Finding]:
         """The findings, if the extreme rows of any amount of data show that all of it passes. Otherwise none."""
         if not extremes or _plugin_checks(kind) or any(each.table.empty for each in extremes):
             return []
+        extremes = [*extremes, *discovery.find("check", kind).on_labels(labels)]
         findings, tables = list[Finding](), {each.name: each for each in extremes}
         for name, table in tables.items():
             own = self._expectations(table, extremes[0].name)

@@ -1,6 +1,6 @@
 """What signals must be like before anything is trained on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,25 @@ def channel_statistics(
     )
 
 
-@check("signals", name="signals")
+def label_tables(names: Collection[str]) -> Iterator[TableChecks]:
+    labels = pd.DataFrame({"label": sorted(names)})
+    labels["spellings"] = labels.groupby(labels["label"].str.casefold())["label"].transform("size")
+    yield TableChecks(
+        "labels",
+        labels,
+        [
+            Check("there are at least two labels", "Add recordings of another activity.", [HasRows(2)]),
+            Check(
+                "each label is spelled one way",
+                "Two labels differ only in case.",
+                [Between("spellings", 1, 1)],
+            ),
+        ],
+        ["label"],
+    )
+
+
+@check("signals", name="signals", on_labels=label_tables)
 def tables(signals: Signals) -> Iterator[TableChecks]:
     recordings, samples, starts = signals.recordings, signals.samples, signals.recordings["start"].to_numpy()
     yield TableChecks("samples", pd.DataFrame(samples, columns=signals.channels, copy=False), [])
@@ -86,19 +104,3 @@ def tables(signals: Signals) -> Iterator[TableChecks]:
     )
     channels = channel_statistics(samples, starts, recordings["name"].to_numpy(), signals.channels)
     yield TableChecks("channels", channels, CHANNELS, list(channels))
-
-    labels = pd.DataFrame({"label": sorted({*signals.labelled["label"], *signals.other_labels})})
-    labels["spellings"] = labels.groupby(labels["label"].str.casefold())["label"].transform("size")
-    yield TableChecks(
-        "labels",
-        labels,
-        [
-            Check("there are at least two labels", "Add recordings of another activity.", [HasRows(2)]),
-            Check(
-                "each label is spelled one way",
-                "Two labels differ only in case.",
-                [Between("spellings", 1, 1)],
-            ),
-        ],
-        ["label"],
-    )

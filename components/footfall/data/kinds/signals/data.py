@@ -42,7 +42,7 @@ class Signals(Data):
     """
 
     kind = "signals"
-    part_rows = 4_000_000
+    part_rows = 1_000_000
     sample_rows = 16_000_000
 
     samples: NDArray[np.float32]  # [samples, channels]; accelerations in g
@@ -54,7 +54,6 @@ class Signals(Data):
     dense: bool  # whether a label holds throughout its stretch, and not just somewhere in it
     notes: tuple[str, ...] = ()
     unit: str = "g"
-    other_labels: Collection[str] = ()  # in the dataset's other files; not stored
 
     @property
     def group(self) -> pd.Series:
@@ -151,9 +150,6 @@ class Signals(Data):
         return replace(
             self, recordings=self.recordings.assign(group=names, split=names.map(splits.split_of_name))
         )
-
-    def beside(self, labels: Collection[str]) -> Self:
-        return replace(self, other_labels=labels)
 
     @classmethod
     def settled(cls, facts: Mapping[str, Any]) -> dict[str, Any]:

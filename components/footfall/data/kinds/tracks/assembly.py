@@ -12,7 +12,7 @@ from footfall.data import splits
 from footfall.data.bad_rows import Places
 from footfall.data.kinds.tracks.data import Tracks, digests
 from footfall.data.kinds.tracks.impossible import without_impossible
-from footfall.data.kinds.tracks.ordering import in_order, united
+from footfall.data.kinds.tracks.ordering import in_order, tidied, united
 from footfall.data.kinds.tracks.resampling import gaps, native_steps, recording_starts, resample
 from footfall.data.kinds.tracks.units import metres_from, project
 from footfall.data.source_units import SourceUnits
@@ -68,7 +68,7 @@ def assemble_tracks(
             "positions. Check the unit of time, or add it to a dataset with a larger --step."
         )
     if (uneven or (native < step - 1e-4).any()) and _can_resample(table, gap, native, uneven):
-        table = resample(table, step)
+        table = _named_by_text(resample(table, step))
         if (native < step - 1e-4).any():
             notes.append(
                 f"Rows came {1 / native.min():.3g} times a second, and were resampled to a step of {step:g} s."
@@ -80,10 +80,10 @@ def assemble_tracks(
 
     if len(native) > 1:
         table, copies = _without_copies(table)
-        notes += copies
+        table, notes = _named_by_text(table), notes + copies
     rules = {"recording": split_of, "hash": splits.split_of_name}
     return Tracks(
-        _grouped(_named_by_text(table), rules.get(source.split_by or "time")),
+        _grouped(table, rules.get(source.split_by or "time")),
         step,
         scene or {},
         tuple(notes),
@@ -93,14 +93,9 @@ def assemble_tracks(
 
 
 def _named_by_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Recordings and agents as sorted categories of text, with none unused."""
-    names = {}
-    for column in ("recording", "agent"):
-        values = table[column].astype("category").cat
-        (used := np.zeros(len(values.categories) + 1, bool))[values.codes] = True  # The last stands for none.
-        text = values.categories.astype(str)
-        names[column] = values.rename_categories(text).cat.set_categories(text[used[:-1]].sort_values())
-    return table.assign(**names).reset_index(drop=True)
+    return table.assign(recording=tidied(table["recording"]), agent=tidied(table["agent"])).reset_index(
+        drop=True
+    )
 
 
 def _joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from footfall.data import segments, splits
 from footfall.data.kinds import Data
-from footfall.data.kinds.tracks.ordering import continues, in_order, united
+from footfall.data.kinds.tracks.ordering import continues, in_order, tidied, united
 from footfall.data.source_units import SourceUnits
 from footfall.data.splits import BLOCK_SECONDS, CYCLE
 
@@ -127,7 +127,7 @@ class Tracks(Data):
     def _select(self, wanted: pd.DataFrame) -> Self:
         rows = self.table[np.repeat(segments.among(self._runs, wanted), self._runs["size"])]
         names = rows.filter(["recording", "agent", "group", "game"])
-        used = {name: column.cat.remove_unused_categories() for name, column in names.items()}
+        used = {name: tidied(column) for name, column in names.items()}
         return replace(self, table=rows.assign(**used).reset_index(drop=True))
 
     @classmethod

@@ -38,3 +38,15 @@ def united(parts: Sequence[pd.Categorical]) -> pd.Categorical:
     own = np.split(merged.astype(np.int32), np.cumsum(list(map(len, texts))))
     codes = [new[part.codes] for new, part in zip(own, parts, strict=False)]
     return pd.Categorical.from_codes(np.concatenate(codes), names, validate=False)
+
+
+def tidied(column: pd.Series) -> pd.Categorical:
+    """As sorted categories of text, with none unused."""
+    values = column.astype("category").array
+    (used := np.zeros(len(values.categories) + 1, bool))[values.codes] = True  # The last stands for none.
+    text = values.categories.astype(str)
+    names = text[used[:-1]].sort_values()
+    if len(names) == len(text) and text.is_monotonic_increasing:
+        return pd.Categorical.from_codes(values.codes, text, validate=False)
+    codes = np.append(names.get_indexer(text), -1).astype(values.codes.dtype)
+    return pd.Categorical.from_codes(codes[values.codes], names, validate=False)
