@@ -109,3 +109,14 @@ def test_a_missing_column_is_named(suite):
 def test_a_mistake_in_the_suite_is_never_skipped(suite, entry, message):
     with pytest.raises(UsageError, match=message):
         suite(entry)
+
+
+def test_an_expectation_that_needs_scipy_runs_in_an_ingest(workspace):
+    (client := Client(workspace.root)).add_data("hall", simulated("crowd").to_frame()[:3000], format="tracks")
+    document = json.loads(workspace.suite("hall").read_bytes())
+    even = {"values": ["train", "validation", "test"], "weights": [0.05, 0.05, 0.9]}
+    kwargs = {"column": "split", "partition_object": even, "threshold": 0.1}
+    document["expectations"].append({"type": "expect_column_kl_divergence_to_be_less_than", "kwargs": kwargs})
+    workspace.suite("hall").write_text(json.dumps(document))
+    with pytest.raises(DataError, match=r"(?s)kl divergence.*The value is 1\."):
+        client.add_data("hall")

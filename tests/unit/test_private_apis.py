@@ -45,6 +45,7 @@ def test_prefect_builds_its_app_and_lets_us_edit_a_form(tmp_path):
 
 def test_dvc_names_caches_and_locks_as_we_assume(workspace):
     from dvc.rwlock import RWLOCK_FILE
+    from ruamel.yaml import YAML
 
     (folder := workspace.root / "content").mkdir()
     (folder / "dataset.json").write_text("{}")
@@ -56,9 +57,16 @@ def test_dvc_names_caches_and_locks_as_we_assume(workspace):
     subprocess.run(
         [Path(sys.executable).with_name("dvc"), "add", "-q", "content"], cwd=workspace.root, check=True
     )
-    address = dvc_internals.address(folder)
-    assert f"{address}.dir" in (workspace.root / "content.dvc").read_text()
-    assert len(dvc_internals.cached_versions(workspace)[address]) == 2
+    files = {"dataset.json": dvc_internals.md5(folder / "dataset.json")}
+    name, text = dvc_internals.listing(files)
+    theirs, ours = (
+        YAML(typ="safe").load(own)["outs"][0]
+        for own in ((workspace.root / "content.dvc").read_text(), dvc_internals.stub("content", name))
+    )
+    assert ours.items() <= theirs.items()
+    assert dvc_internals.cached(workspace, name).read_text() == text
+    assert dvc_internals.listed(dvc_internals.cached(workspace, name)) == files
+    assert dvc_internals.cached(workspace, files["dataset.json"]).read_text() == "{}"
 
     (locks := workspace.root / ".dvc/tmp" / RWLOCK_FILE).write_text(
         json.dumps({"write": {"a": {"pid": 2**22 + 1}}})

@@ -28,7 +28,7 @@ from numpy.typing import NDArray
 CALENDAR = 9e8  # seconds. A clock that is past this counts from 1970.
 KEY = ["recording", "slot"]
 TYPES = {
-    **dict.fromkeys(("recording", "group", "split", "subject", "labels"), "str"),
+    **dict.fromkeys(("recording", "group", "split", "subject", "labels"), "object"),
     **dict.fromkeys(("slot", "rows"), "int64"),
     **dict.fromkeys(("start", "end"), "float64"),
     **dict.fromkeys(("digest", "content", "head"), "uint64"),
@@ -37,7 +37,7 @@ TYPES = {
 
 def table(**columns: Any) -> pd.DataFrame:
     """Columns that a kind has no use for may be left out."""
-    content = columns.get("content", columns["digest"])
+    content, size = columns.get("content", columns["digest"]), len(columns["digest"])
     usual = {
         "slot": 0,
         "subject": "",
@@ -47,7 +47,13 @@ def table(**columns: Any) -> pd.DataFrame:
         "content": content,
         "head": content,
     }
-    return pd.DataFrame(usual | columns).astype(TYPES).reset_index(drop=True)
+    arrays = {
+        name: np.broadcast_to(np.asarray(own, TYPES.get(name)), size)
+        for name, own in (usual | columns).items()
+    }
+    return pd.DataFrame(
+        {name: pd.array(own, "str") if own.dtype == object else own for name, own in arrays.items()}
+    )
 
 
 def dated(segments: pd.DataFrame, name: str = "") -> pd.DataFrame:

@@ -4,6 +4,7 @@ A function is named as `module:name`, so that only the child imports it. Its res
 pipe, and so do its log records and whatever it reports meanwhile.
 """
 
+import gc
 import logging
 import multiprocessing
 import pickle
@@ -143,8 +144,11 @@ def _serve(pipe: Connection, preload: Sequence[str]) -> None:
     log.propagate = False
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
+        gc.disable()  # Importing makes little garbage, and looking for it takes a fifth of the time.
         for module in preload:
             pkgutil.resolve_name(module)
+        gc.freeze()
+        gc.enable()
         while message := pipe.recv_bytes():
             try:
                 with user_errors():

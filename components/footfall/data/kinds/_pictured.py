@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,7 @@ from footfall.data.kinds import Data
 from footfall.data.pictures import JoinedStore, Pictures, SavedStore, save_pictures
 
 
-def _joined(digests: pd.Series) -> str:
+def _joined(digests: Iterable[str]) -> str:
     return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()[:16]
 
 
@@ -46,17 +46,20 @@ class ImageData(Data):
         """Each row's."""
 
     def _segments(self) -> pd.DataFrame:
-        rows = self.table.assign(labelled=self.table["digest"] + self.table["label"])
-        own = rows.groupby("name", sort=False).agg(
-            group=("group", "first"),
-            split=("split", "first"),
-            labels=("label", segments.join_labels),
-            rows=("label", "size"),
-            digest=("labelled", _joined),
-            content=("digest", _joined),
+        name, group, split, label, digest = (
+            self.table[column].to_numpy(object) for column in ("name", "group", "split", "label", "digest")
         )
-        numbers = {name: segments.as_numbers(own[name]) for name in ("digest", "content")}
-        return segments.table(**own.assign(**numbers).reset_index(names="recording"))
+        rows = list(self.table.groupby("name", sort=False).indices.values())
+        first = [own[0] for own in rows]
+        return segments.table(
+            recording=name[first],
+            group=group[first],
+            split=split[first],
+            labels=[segments.join_labels(label[own]) for own in rows],
+            rows=list(map(len, rows)),
+            digest=segments.as_numbers(_joined(digest[own] + label[own]) for own in rows),
+            content=segments.as_numbers(_joined(digest[own]) for own in rows),
+        )
 
     def _select(self, wanted: pd.DataFrame) -> Self:
         return replace(

@@ -26,6 +26,7 @@ from footfall.system.locks import locked
 
 log = logging.getLogger(__name__)
 STORE = __package__
+VALIDATOR = ["footfall.data.validation.lazy_scipy", f"{STORE}.quarantine"]  # the modules that it loads first
 # Fresh pages from the kernel cost a third of reading a large table, so glibc is told to keep those that are freed.
 REUSED_MEMORY = {
     "MALLOC_MMAP_MAX_": "0",
@@ -80,8 +81,8 @@ class Ingestion(ExitStack):
         shutil.rmtree(self.folder, ignore_errors=True)
         env = REUSED_MEMORY | dict(os.environ)
         # Great Expectations takes as long to import as a large file does to read, so it does so meanwhile.
-        self.validator = self.enter_context(calls.ChildProcess(env, [f"{STORE}.quarantine"]))
-        self.reader = self.enter_context(calls.ChildProcess(env))
+        self.validator = self.enter_context(calls.ChildProcess(env, VALIDATOR))
+        self.reader = self.enter_context(calls.ChildProcess(env, [f"{STORE}.merging"]))
         with self._naming_deaths():
             if ledger.unfinished(self.workspace, self.dataset).exists():
                 self.reader.call(f"{STORE}.forgetting:finish", self.workspace, self.dataset)

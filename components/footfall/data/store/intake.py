@@ -12,6 +12,7 @@ from footfall.config.source import Source, covers
 from footfall.config.workspace import Workspace
 from footfall.data import reading
 from footfall.data.reader import find_reader
+from footfall.data.splits import SPLITS
 from footfall.data.store import inventory, ledger, objects, snapshots, versions
 from footfall.data.store.items import Item, Scan
 from footfall.data.store.ledger import Ledger
@@ -104,9 +105,10 @@ def _staged(stager: Stager, items: list[Item]) -> Staged:
     """The rule that splits games is chosen from all of the first ones, and is then kept in params.yaml."""
     if stager.source.split_by or not (choose := find_reader(stager.source.format).choose_split):
         return stager.stage(items)
-    stager.source = stager.source.model_copy(update={"split_by": "recording"})
+    likely = "recording" if len(items) >= len(SPLITS) else choose([])
+    stager.source = stager.source.model_copy(update={"split_by": likely})
     staged = stager.stage(items)
-    if not staged.drafts or (rule := choose(staged.segments()["subject"].unique())) == "recording":
+    if not staged.drafts or (rule := choose(staged.segments()["subject"].unique())) == likely:
         return staged
     stager.source = stager.source.model_copy(update={"split_by": rule})
     return stager.stage(items)

@@ -64,7 +64,10 @@ def is_up_to_date(workspace: Workspace, version: Version, source: Source) -> boo
     now = stamps(source_files.listed(workspace, source.paths))
     if not (file := _file(workspace, version.dataset)).exists():
         return not now
-    return file.read_bytes() == _state(workspace, version, now, reading_code(source)).encode()
+    files, _, code = file.read_text(errors="replace").partition(" ")
+    return files == short_hash([version.address, now]) and code == _rules(
+        workspace, version, reading_code(source)
+    )
 
 
 def signatures(workspace: Workspace, dataset: str) -> dict[str, str]:
@@ -77,7 +80,9 @@ def signatures(workspace: Workspace, dataset: str) -> dict[str, str]:
 def remember(workspace: Workspace, version: Version, sighting: Sighting) -> None:
     file = _file(workspace, version.dataset)
     write_text(file.with_suffix(".json"), json.dumps(sighting.signatures))
-    write_text(file, _state(workspace, version, sighting.stamps, sighting.code))
+    write_text(
+        file, f"{short_hash([version.address, sighting.stamps])} {_rules(workspace, version, sighting.code)}"
+    )
 
 
 def forget(workspace: Workspace, dataset: str) -> None:
@@ -90,5 +95,5 @@ def _file(workspace: Workspace, dataset: str) -> Path:
     return workspace.state / "inventories" / dataset
 
 
-def _state(workspace: Workspace, version: Version, seen: Stamps, code: str) -> str:
-    return short_hash([version.address, seen, code, checks(workspace, version.dataset)])
+def _rules(workspace: Workspace, version: Version, code: str) -> str:
+    return short_hash([code, checks(workspace, version.dataset)])

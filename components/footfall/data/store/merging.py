@@ -9,7 +9,7 @@ import pandas as pd
 from footfall.config.source import covers
 from footfall.data import reading, segments
 from footfall.data.reader import find_reader
-from footfall.data.store import composition, drafts, intake, inventory, objects, snapshots
+from footfall.data.store import composition, drafts, intake, inventory, objects, snapshots, wording
 from footfall.data.store.drafts import Draft
 from footfall.data.store.intake import Intake
 from footfall.data.store.ledger import Entry, Ledger
@@ -21,8 +21,6 @@ from footfall.data.store.versions import Change, Quarantined, Version
 from footfall.data.summary import summarise
 from footfall.data.validation.findings import ValidationFailed, Verdict, describe_failures
 from footfall.system.errors import DataError
-
-MAX_NOTES = 30
 
 
 def merge(folder: Path, verdict: Verdict) -> Merged:
@@ -198,10 +196,7 @@ def _described(read: Intake, known: Ledger, verdict: Verdict, changes: list[Chan
     """The version as it was, with all that this ingest has to say."""
     staged, changed = read.staged, {change.file for change in changes if change.added or change.removed}
     before = read.before or Version.blank(read.dataset, datetime.now(UTC))
-    notes = list(dict.fromkeys(note for file in sorted(changed) for note in staged.notes[file]))
-    notes = notes[:MAX_NOTES] + [f"There are {len(notes) - MAX_NOTES:,} more notes."] * (
-        len(notes) > MAX_NOTES
-    )
+    notes = wording.abridged(note for file in sorted(changed) for note in staged.notes[file])
     fields = {
         "kind": staged.kind or before.kind,
         "source": read.source,

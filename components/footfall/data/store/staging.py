@@ -150,7 +150,7 @@ class Stager:
             options, seen = self._options(item, entry, low, staged), []
             try:
                 for data in reading.pieces_of(item.reader, [*item.members, *item.companions], options):
-                    own = segments.dated(data.segments, item.name)
+                    own = segments.dated(data.segments, item.members[0].file.name)
                     seen.append(own["date"].fillna(entry.arrived.timestamp()))
                     if (inside := seen[-1].between(low, high, "left")).any():
                         yield (data, own) if inside.all() else (data.select(own[inside]), own[inside])

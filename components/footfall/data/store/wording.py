@@ -1,11 +1,14 @@
 """What an ingest did and what a dataset holds, in sentences."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from footfall.data.store.versions import Change, Quarantined
 from footfall.data.summary import Summary
 
 NAMED = 3  # files in one sentence
+ALIKE = 8  # notes of one sort
 SENTENCES = {
     "new": "Came: {files}, with {added}.",
     "grown": "Grew: {files}, by {gained}.",
@@ -23,6 +26,19 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def some_of(names: Sequence[str], most: int = NAMED) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def abridged(notes: Iterable[str]) -> list[str]:
+    """Each once, and of those that end alike only the first few, so that one sort does not hide another."""
+    sorts = defaultdict[str, list[str]](list)
+    for note in dict.fromkeys(notes):
+        sorts[re.sub(r"[\d\W]", "", note)[-12:]].append(note)
+    more = {
+        sort: [f"There are {len(own) - ALIKE:,} more such notes."]
+        for sort, own in sorts.items()
+        if len(own) > ALIKE
+    }
+    return [note for sort, own in sorts.items() for note in own[:ALIKE] + more.get(sort, [])]
 
 
 def describe_changes(changes: Sequence[Change]) -> list[str]:

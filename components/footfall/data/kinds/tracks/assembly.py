@@ -107,6 +107,8 @@ def _joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             rows["recording"].array if "recording" in rows else pd.Categorical([name]).repeat(len(rows))
         )
         agents.append(pd.Categorical(rows["agent"]))
+    if len(tables) == 1:
+        return rows.assign(recording=recordings[0])
     rest = (rows.drop(columns=["recording", "agent"], errors="ignore") for rows in tables.values())
     return pd.concat(rest, ignore_index=True).assign(recording=united(recordings), agent=united(agents))
 

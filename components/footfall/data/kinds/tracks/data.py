@@ -106,23 +106,32 @@ class Tracks(Data):
 
     def _segments(self) -> pd.DataFrame:
         """They also have their extent, and the number of `tracks` that begin in them."""
-        table, first = self.table, self._runs["first"].to_numpy()
-        time, x, y = (table[name].to_numpy() for name in ("time", "x", "y"))
+        table, runs = self.table, self._runs
+        first, keys = runs["first"].to_numpy(), np.stack([runs["slot"], runs["recording"].array.codes])
+        order = np.lexsort(keys)
+        starts = np.flatnonzero(np.append(True, np.diff(keys[:, order]).any(axis=0)))
+
+        def by_segment(how: np.ufunc, of_runs: np.ndarray) -> np.ndarray:
+            return how.reduceat(of_runs[order], starts)
+
         columns = {
-            "rows": (self._runs["size"], "sum"),
-            "digest": (np.add.reduceat(row_hashes(table), first), "sum"),
-            "tracks": (~continues(table)[first], "sum"),
-            "row": (first, "min"),
+            "slot": keys[0, order[starts]],
+            "rows": by_segment(np.add, runs["size"].to_numpy()),
+            "digest": by_segment(np.add, np.add.reduceat(row_hashes(table), first)),
+            "tracks": by_segment(np.add, (~continues(table)[first]).astype(np.int64)),
         }
-        for values, low, high in ((time, "start", "end"), (x, "left", "right"), (y, "bottom", "top")):
-            columns[low] = np.minimum.reduceat(values, first), "min"
-            columns[high] = np.maximum.reduceat(values, first), "max"
-        runs = self._runs.assign(**{name: values for name, (values, _) in columns.items()})
-        own = runs.groupby(segments.KEY, observed=True).agg({name: how for name, (_, how) in columns.items()})
-        names = (
-            table.filter(["group", "split", "game"]).iloc[own.pop("row")].rename(columns={"game": "subject"})
-        )
-        return segments.table(**own.reset_index(), **names.reset_index(drop=True))
+        for name, ends in {"time": ("start", "end"), "x": ("left", "right"), "y": ("bottom", "top")}.items():
+            for end, how in zip(ends, (np.minimum, np.maximum), strict=True):
+                columns[end] = by_segment(how, how.reduceat(table[name].to_numpy(), first))
+        for name, column in {
+            "recording": "recording",
+            "group": "group",
+            "split": "split",
+            "subject": "game",
+        }.items():
+            if column in table:
+                columns[name] = table[column].array[first[order[starts]]]
+        return segments.table(**columns)
 
     def _select(self, wanted: pd.DataFrame) -> Self:
         rows = self.table[np.repeat(segments.among(self._runs, wanted), self._runs["size"])]
