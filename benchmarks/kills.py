@@ -21,7 +21,7 @@ chance = random.Random(0)
 
 
 def contents(workspace):
-    """Each day's number of rows, and the sum of its x."""
+    """Each day's number of rows, and the sum of its x in millimetres."""
     snapshots.open_version.cache_clear()
     rows = snapshots.load(workspace, "hall", versions.current(workspace, "hall").address).table
     days = rows.groupby(((rows["time"] - NEW_YEAR) // DAY + 1).astype(int))
@@ -29,7 +29,7 @@ def contents(workspace):
 
 
 def fingerprint(rows):
-    return len(rows), round(rows["x"].sum(), 2)
+    return len(rows), round(1000 * rows["x"].sum())
 
 
 def kill(workspace, arguments, usual_seconds):

@@ -124,7 +124,7 @@ def test_a_log_that_grew_and_was_rotated_counts_once(site, numbers):
     site.start()
     (site.folder / "yesterday.csv.gz").write_bytes(gzip.compress(first.to_csv(index=False).encode()))
     site.write("today.csv", second)
-    assert site.changes() == {"yesterday.csv": "grown", "today.csv": "reused"}
+    assert site.changes() == {"yesterday.csv": "new", "today.csv": "reused"}
     assert site.holds(first, second)
 
 
@@ -136,6 +136,30 @@ def test_a_copy_and_an_export_that_repeats_days_count_once(site):
     site.write("month.csv", pd.concat(map(day, (1, 2, 3))))
     site.night()
     assert site.holds(day(1), day(2), day(3))
+    (site.folder / "month.csv").unlink()
+    for name in ("1.csv", "2.csv"):
+        site.write(name, (site.folder / name).read_text())
+    assert site.changes() == {"month.csv": "gone"}
+    assert site.holds(day(1), day(2), day(3))
+
+
+def test_overlapping_exports_under_new_names_are_corrected_and_forgotten_by_their_own_times(site):
+    def export(*numbers):
+        return pd.concat(map(day, numbers))
+
+    site.write("a.csv", export(1, 2, 3))
+    site.start()
+    for name, first in (("b.csv", 2), ("c.csv", 3)):
+        site.write(name, export(first, first + 1, first + 2))
+        site.night()
+    (site.folder / "a.csv").unlink()
+    site.write("c.csv", pd.concat([export(3, 4), moved := day(5).eval("x = x + 1")]))
+    assert site.changes() == {"a.csv": "gone", "c.csv": "corrected"}
+    assert site.holds(export(1, 2, 3, 4), moved)
+    site.forget("b.csv")
+    site.write("c.csv", (site.folder / "c.csv").read_text())
+    site.night()
+    assert site.holds(day(1), moved)
 
 
 def test_touching_files_or_losing_the_ledger_changes_nothing(site):
@@ -253,3 +277,19 @@ def test_options_that_are_put_right_read_the_files_again(site):
     with pytest.raises(DataError, match="1 cannot be read again"):
         site.add(step=0.8)
     assert site.add(site.folder, format="tracks", fps=25, step=0.8, replace=True).summary.recordings == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_history_of_exports_leaves_each_row_once(site, seed):
+    """Exports overlap at random, under a few names that are reused. Any may be deleted, or touched."""
+    random, rows = np.random.default_rng(seed), day(1, 1200)
+    seconds, end = rows["time"] - rows["time"].min(), 200
+    site.write("0.csv", rows[seconds < end])
+    site.start()
+    while end < 1200:
+        start, end = max(0, end - random.integers(100, 400)), end + random.integers(0, 200)
+        for file in sorted(site.folder.iterdir()):
+            [file.unlink, file.touch, file.exists][random.integers(3)]()
+        site.write(f"{random.integers(3)}.csv", rows[seconds.between(start, end, "left")])
+        site.night()
+        assert site.holds(rows[seconds < end])

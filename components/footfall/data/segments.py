@@ -88,6 +88,16 @@ def among(segments: pd.DataFrame, wanted: pd.DataFrame) -> NDArray[np.bool_]:
     return np.asarray(pd.MultiIndex.from_frame(segments[KEY]).isin(pd.MultiIndex.from_frame(wanted[KEY])))
 
 
+def within(segments: pd.DataFrame, stretches: Iterable[tuple[str, tuple[float, float]]]) -> NDArray[np.bool_]:
+    """Which of them reach into any of these stretches, each a recording with a start and an end."""
+    inside, rows_of = np.zeros(len(segments), bool), segments.groupby("recording", sort=False).indices
+    start, end = segments["start"].to_numpy(), segments["end"].to_numpy()
+    for recording, (low, high) in stretches:
+        rows = rows_of.get(recording, [])
+        inside[rows] |= (start[rows] <= high) & (low <= end[rows])
+    return inside
+
+
 def hash_of(kind: str, facts: Mapping[str, Any], segments: pd.DataFrame, groups: int) -> str:
     """Covers the content and its splits, but no name, and not how the content is ordered or stored."""
     sums = {split: int(own.to_numpy().sum()) for split, own in segments["digest"].groupby(segments["split"])}

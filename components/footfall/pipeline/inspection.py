@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv, parquet
@@ -31,16 +32,27 @@ def show(workspace: Workspace, dataset: str) -> DataOverview:
     with workspace.busy():
         snapshot = snapshots.open_version(workspace, dataset, version.address)
         table, picture = selection.with_dates(snapshot, version.arrivals), draw(workspace, version)
-    own, files = table.groupby("recording").agg({"rows": "sum", "arrived": "min"}), []
+    rows_of, files = table.groupby("recording").indices, []
+    start, end, size, arrived = (table[name].to_numpy() for name in ("start", "end", "rows", "arrived"))
     for name, entry in ledger.load(workspace, dataset).entries.items():
-        if len(held := own.loc[[each for each in entry.recordings if each in own.index]]):
-            arrived = datetime.fromtimestamp(held["arrived"].min(), UTC)
-            about = {"recordings": list(held.index), "rows": held["rows"].sum(), "present": entry.present}
-            files.append(SourceRecord(file=name, arrived=arrived, **about))
+        spans = {recording: span for recording, span in entry.gave.items() if recording in rows_of}
+        own = [
+            rows[(start[rows] <= high) & (low <= end[rows])]
+            for each, (low, high) in spans.items()
+            for rows in [rows_of[each]]
+        ]
+        if len(rows := np.concatenate([np.zeros(0, int), *own])):
+            about = {"recordings": list(spans), "rows": size[rows].sum(), "present": entry.present}
+            files.append(
+                SourceRecord(file=name, arrived=datetime.fromtimestamp(arrived[rows].max(), UTC), **about)
+            )
     summary = version.summary or summarise(snapshot.segments, version.kind, snapshot.manifest.facts, set())
     fields = version.model_dump(include={"dataset", "kind", "hash", "rows", "groups", "added", "quarantined"})
     return DataOverview(
-        **fields, summary=summary, files=sorted(files, key=lambda each: each.arrived), picture=picture
+        **fields,
+        summary=summary,
+        files=sorted(files, key=lambda each: (each.arrived, each.file)),
+        picture=picture,
     )
 
 

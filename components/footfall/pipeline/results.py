@@ -46,8 +46,8 @@ class Conformance(Record):
 class SourceRecord(Record):
     file: str
     recordings: list[str]
-    rows: int  # of those recordings. A copy counts them again.
-    arrived: datetime
+    rows: int  # A copy counts them again.
+    arrived: datetime  # its newest rows
     present: bool  # among the sources, at the last ingest
 
 

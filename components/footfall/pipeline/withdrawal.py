@@ -7,8 +7,9 @@ import pandas as pd
 
 from footfall.config import params
 from footfall.config.workspace import Workspace
-from footfall.data.store import forgetting, ingestion, ledger, remote, versions
-from footfall.data.store.naming import recordings_named
+from footfall.data import segments
+from footfall.data.store import forgetting, ingestion, ledger, remote, tombstones, versions
+from footfall.data.store.naming import stretches_named
 from footfall.data.store.retention import Holdings
 from footfall.pipeline.results import Learner, Withdrawal
 from footfall.registry.client import Registry
@@ -26,7 +27,7 @@ def forget(
         before, known = versions.current(workspace, dataset), ledger.load(workspace, dataset)
         table = forgetting.all_segments(Holdings(workspace, dataset))
         meant = {
-            name: recordings_named(name, label, table, known)
+            name: stretches_named(name, label, table, known)
             for name, label in zip(names, labels, strict=True)
         }
         if unknown := [name for name in names if not meant[name]]:
@@ -34,7 +35,8 @@ def forget(
                 f"{dataset} has no data of the file, recording or person {unknown[0]}, so nothing was forgotten. "
                 f"See `footfall data show {dataset} --files`."
             )
-        table = table[table["recording"].isin(set().union(*meant.values()))]
+        stretches = sorted({each for own in meant.values() for each in own})
+        table = table[segments.within(table, stretches)]
         recordings = set(table["recording"].unique())
         arrived = (
             [before.arrivals[part] for part in set(table["id"]) & before.arrivals.keys()] if before else []
@@ -45,7 +47,7 @@ def forget(
             list(_learners(Registry(workspace), dataset, table, since)) if has_registry and recordings else []
         )
         if recordings:
-            forgetting.begin(workspace, dataset, table, known)
+            forgetting.begin(workspace, dataset, list(tombstones.of(table, stretches, known)))
             forgetting.finish(workspace, dataset)
             remote.push(workspace, dataset)
         after = versions.current(workspace, dataset)

@@ -4,7 +4,6 @@ The list of what to forget is written first. If this is then killed, the next fo
 """
 
 import shutil
-from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +11,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from footfall.config.workspace import Workspace
+from footfall.data import segments
 from footfall.data.store import composition, ledger, publishing, remote, snapshots, versions
 from footfall.data.store.drafts import Draft
 from footfall.data.store.ledger import Forgotten, Ledger
@@ -23,8 +23,6 @@ from footfall.data.store.versions import Version
 from footfall.data.summary import summarise
 from footfall.system.files import write_text
 from footfall.system.locks import locked
-
-MARKS = 16  # segments of a recording, by which a copy of it is known
 
 
 def all_segments(holdings: Holdings) -> pd.DataFrame:
@@ -39,95 +37,92 @@ def all_segments(holdings: Holdings) -> pd.DataFrame:
     return pd.concat(tables or [snapshots.no_segments().assign(id="")], ignore_index=True)
 
 
-def begin(workspace: Workspace, dataset: str, table: pd.DataFrame, known: Ledger) -> None:
-    """`table` has the segments to forget. From here on they are as good as gone."""
-    files: dict[str, dict[str, str]] = {}
-    for file, entry in known.entries.items():
-        for name in entry.recordings:  # Where a file holds other data by now, its head says nothing of this.
-            files.setdefault(name, {})[file] = entry.head if name in entry.holds else ""
-    forgotten = []
-    for name, own in table.groupby("recording"):
-        some = own.iloc[:: len(own) // MARKS + 1]
-        marks = sorted({*some["content"].tolist(), *some["head"].tolist()})
-        about = {"recording": name, "subject": own["subject"].iloc[0], "end": own["end"].max()}
-        forgotten.append(Forgotten(**about, files=files.get(name, {}), marks=marks))
+def begin(workspace: Workspace, dataset: str, forgotten: list[Forgotten]) -> None:
+    """From here on they are as good as gone."""
     write_text(ledger.unfinished(workspace, dataset), Ledger(forgotten=forgotten).model_dump_json())
 
 
 def finish(workspace: Workspace, dataset: str) -> None:
-    """Each version that has any of the recordings is deleted. What only it held besides goes into a successor."""
+    """Each version that has any of the data is deleted. What only it held besides goes into a successor."""
     if not (file := ledger.unfinished(workspace, dataset)).exists():
         return
     forgotten, holdings = (
         Ledger.model_validate_json(file.read_bytes()).forgotten,
         Holdings(workspace, dataset),
     )
-    names, table = {each.recording for each in forgotten}, all_segments(holdings)
-    tainted = set(table["id"][table["recording"].isin(names)])
-    affected = [
-        address for address, own in holdings.manifests.items() if any(p.id in tainted for p in own.parts)
-    ]
-    current, known = (
-        versions.current(workspace, dataset),
-        _without(ledger.load(workspace, dataset), forgotten),
-    )
+    table = all_segments(holdings)
+    doomed = segments.within(table, [(each.recording, each.span) for each in forgotten])
+    known = _without(ledger.load(workspace, dataset), forgotten, table[~doomed])
     with TemporaryDirectory(dir=workspace.scratch) as scratch:
-        successors = _Successors(holdings, table, names, Path(scratch))
-        if current and current.address in affected:
-            units = {entry.unit for entry in known.entries.values() if entry.recordings}
-            publishing.publish(workspace, update := successors.of(current.address, current, units), known)
-            current = update.version
-        clean = {
-            part.id
-            for a, own in Holdings(workspace, dataset).manifests.items()
-            if a not in affected
-            for part in own.parts
-        }
-        for address in affected:
-            if not clean.issuperset(own := {part.id for part in successors.parts(address)[0]}):
-                added = holdings.records.get(address, {}).get("added", datetime.now(UTC))
-                blank = Version.blank(dataset, added)
-                update = successors.of(address, blank, set())
-                publishing.store(
-                    workspace, Update(update.version.model_copy(update={"added": blank.added}), update.files)
-                )
-                clean |= own
-    ledger.save(workspace, dataset, known)
+        successors = _Successors(holdings, table[~doomed], set(table["id"][doomed]), Path(scratch))
+        successors.publish(known)
     with locked(workspace.lock("data")):
-        remote.delete(workspace, Holdings(workspace, dataset).doomed(affected))
-        Holdings(workspace, dataset).drop(affected)
-    for folder in (workspace.state / "fetched" / dataset, workspace.scratch / dataset):
-        shutil.rmtree(folder, ignore_errors=True)
-    for name in {
-        name for each in forgotten for name in each.files
-    }:  # DataFrames, which only the workspace has
-        if (frame := workspace.path(name)).parent == workspace.frames(dataset):
-            frame.unlink(missing_ok=True)
-    workspace.picture(dataset).unlink(missing_ok=True)
+        remote.delete(workspace, (holdings := Holdings(workspace, dataset)).doomed(successors.affected))
+        holdings.drop(successors.affected)
+    _delete_other_copies(
+        workspace, dataset, [name for name, entry in known.entries.items() if not entry.gave]
+    )
     file.unlink()
 
 
-def _without(known: Ledger, forgotten: list[Forgotten]) -> Ledger:
+def _without(known: Ledger, forgotten: list[Forgotten], left: pd.DataFrame) -> Ledger:
+    """Each file keeps only the recordings of which something that it gave is `left`."""
     names, entries = {each.recording for each in forgotten}, {}
+    left = left[left["recording"].isin(names)]
     for file, entry in known.entries.items():
-        holds = {name: start for name, start in entry.holds.items() if name not in names}
-        earlier = [name for name in entry.earlier if name not in names]
-        entries[file] = entry.model_copy(update={"holds": holds, "earlier": earlier})
-    again = [each for each in known.forgotten if each not in forgotten]
-    return known.model_copy(update={"entries": entries, "forgotten": again + forgotten})
+        lost = {
+            n
+            for n in entry.gave.keys() & names
+            if left.empty or not segments.within(left, [(n, entry.gave[n])]).any()
+        }
+        fields = {
+            "gave": {name: span for name, span in entry.gave.items() if name not in lost},
+            "holds": {name: span for name, span in entry.holds.items() if name not in lost},
+            "shares": [name for name in entry.shares if name not in lost],
+        }
+        entries[file] = entry.model_copy(update=fields)
+    earlier = [each for each in known.forgotten if each not in forgotten]
+    return known.model_copy(update={"entries": entries, "forgotten": earlier + forgotten})
+
+
+def _delete_other_copies(workspace: Workspace, dataset: str, emptied: list[str]) -> None:
+    """Of the `emptied` files, only DataFrames go. They are the workspace's own, and not the user's."""
+    for folder in (workspace.state / "fetched" / dataset, workspace.scratch / dataset):
+        shutil.rmtree(folder, ignore_errors=True)
+    for file in map(workspace.path, emptied):
+        if file.parent == workspace.frames(dataset):
+            file.unlink(missing_ok=True)
+    workspace.picture(dataset).unlink(missing_ok=True)
 
 
 class _Successors:
-    """Versions without some recordings. A part that has any is written again, once for all its versions."""
+    """Versions with only the segments that are `left`. A `tainted` part is written again, once for all its versions."""
 
-    def __init__(
-        self, holdings: Holdings, table: pd.DataFrame, names: Collection[str], scratch: Path
-    ) -> None:
-        self.holdings, self.scratch = holdings, scratch
-        self.tainted = set(table["id"][table["recording"].isin(names)])
-        self.table = table[~table["recording"].isin(names)]
-        self.places = self.table.groupby("id").indices
-        self.drafts = dict[str, list[Draft]]()
+    def __init__(self, holdings: Holdings, left: pd.DataFrame, tainted: set[str], scratch: Path) -> None:
+        self.holdings, self.table, self.tainted, self.scratch = holdings, left, tainted, scratch
+        self.places, self.drafts = left.groupby("id").indices, dict[str, list[Draft]]()
+        ids = {address: {part.id for part in own.parts} for address, own in holdings.manifests.items()}
+        self.affected = [address for address in ids if ids[address] & tainted]
+        self.safe = set().union(
+            *(ids[address] for address in ids.keys() - set(self.affected))
+        )  # in other versions
+
+    def publish(self, known: Ledger) -> None:
+        workspace, dataset = self.holdings.workspace, self.holdings.dataset
+        ledger.save(workspace, dataset, known)
+        if (current := versions.current(workspace, dataset)) and current.address in self.affected:
+            publishing.publish(workspace, self.of(current.address, current, known.units()), known)
+            self.safe |= {part.id for part in self.parts(current.address)[0]}
+        for address in self.affected:
+            if not self.safe.issuperset(own := {part.id for part in self.parts(address)[0]}):
+                like = Version.blank(
+                    dataset, self.holdings.records.get(address, {}).get("added", datetime.now(UTC))
+                )
+                update = self.of(address, like, set())
+                publishing.store(
+                    workspace, Update(update.version.model_copy(update={"added": like.added}), update.files)
+                )
+                self.safe |= own
 
     def parts(self, address: str) -> tuple[list[Part], list[Draft]]:
         parts, new = [], []

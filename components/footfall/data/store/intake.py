@@ -10,7 +10,7 @@ import pandas as pd
 
 from footfall.config.source import Source, covers
 from footfall.config.workspace import Workspace
-from footfall.data import reading
+from footfall.data import reading, segments
 from footfall.data.reader import find_reader
 from footfall.data.splits import SPLITS
 from footfall.data.store import inventory, ledger, objects, snapshots, versions
@@ -20,13 +20,8 @@ from footfall.data.store.snapshots import Snapshot
 from footfall.data.store.staging import Staged, Stager
 from footfall.data.store.versions import Version
 
-DECIDING = (
-    "format",
-    "step",
-    "split_by",
-    "columns",
-    "options",
-)  # the options that can change a dataset's facts
+# The options that can change a dataset's facts.
+DECIDING = ("format", "step", "split_by", "columns", "options")
 
 
 @dataclass
@@ -58,11 +53,11 @@ class Intake:
         """The stored segments, less those of the files that have just been read again."""
         if not self.stored:
             return None
-        again = {name for draft in self.staged.drafts for name in draft.segments["recording"].unique()}
-        again = set() if self.known.entries else again  # Without a ledger, they go by their names.
-        for name in (self.staged.entries.keys() - self.staged.faults.keys()) & self.known.entries.keys():
-            again.update(self.known.entries[name].holds)
-        return self.stored.segments[~self.stored.segments["recording"].isin(again)]
+        own, entries = self.stored.segments, self.known.entries
+        if not entries:  # Without a ledger, recordings go by their names.
+            return own[~own["recording"].isin(self.staged.segments()["recording"])]
+        again = (self.staged.entries.keys() - self.staged.faults.keys()) & entries.keys()
+        return own[~segments.within(own, [each for name in again for each in entries[name].holds.items()])]
 
 
 def load(folder: Path) -> Intake:

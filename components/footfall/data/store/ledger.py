@@ -2,8 +2,10 @@
 
 import hashlib
 import logging
-from datetime import datetime
+import math
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Self
 
 from pydantic import Field
 
@@ -12,6 +14,9 @@ from footfall.system.files import write_text
 from footfall.system.records import Record
 
 ENDS = 4096  # bytes
+Span = tuple[float, float]  # seconds, on a recording's clock
+Stretch = tuple[str, Span]  # of a recording
+ALWAYS = (-math.inf, math.inf)
 
 
 class Entry(Record):
@@ -27,34 +32,46 @@ class Entry(Record):
     until: float | None = None  # the date of its newest data
     unit: str = ""
     homography: list[float] | None = None  # from a calibration that lay beside it
-    holds: dict[str, float] = Field(
-        default_factory=dict
-    )  # its recordings' names in the store, and their starts
-    earlier: list[str] = Field(default_factory=list)  # those that came under its name before
+    # By the names that recordings have in the store:
+    holds: dict[str, Span] = Field(default_factory=dict)  # those that it has now, and may correct
+    shares: list[str] = Field(default_factory=list)  # other files', which it repeats in part
+    gave: dict[str, Span] = Field(default_factory=dict)  # all that it has ever had
+
+    @classmethod
+    def blank(cls) -> Self:
+        return cls(files=[], head="", tail="", arrived=datetime.now(UTC))
 
     @property
     def is_doubted(self) -> bool:
-        return self.present and bool(self.reason or not self.holds)
-
-    @property
-    def recordings(self) -> list[str]:
-        return [*self.earlier, *self.holds]
+        """Whether it is there, and the store has nothing of it as it is."""
+        return self.present and bool(self.reason or not (self.holds or self.shares))
 
 
 class Forgotten(Record):
-    """A recording that must not come back from a file that still has it."""
+    """A recording, or a stretch of one, that must not come back from a file that still has it."""
 
     recording: str
     subject: str
     files: dict[str, str]  # that held it, with their heads
-    end: float  # on its clock
+    span: Span
     marks: list[int]  # the hashes of a few of its segments
 
 
 class Ledger(Record):
     entries: dict[str, Entry] = Field(default_factory=dict)
+    series: dict[str, str] = Field(
+        default_factory=dict
+    )  # for recordings that continue others, the first of them
     forgotten: list[Forgotten] = Field(default_factory=list)
     checks: str = ""  # a hash of the suite and the plug-in checks that the stored data has passed
+
+    def units(self) -> set[str]:
+        """That the stored data's files were read in."""
+        return {entry.unit for entry in self.entries.values() if entry.gave}
+
+
+def widest(*spans: Span) -> Span:
+    return min(start for start, _ in spans), max(end for _, end in spans)
 
 
 def load(workspace: Workspace, dataset: str) -> Ledger:

@@ -6,190 +6,65 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from footfall.config.source import covers
 from footfall.data import reading, segments
-from footfall.data.reader import find_reader
-from footfall.data.store import composition, drafts, intake, inventory, objects, snapshots, wording
+from footfall.data.store import (
+    bookkeeping,
+    composition,
+    drafts,
+    intake,
+    inventory,
+    refusals,
+    snapshots,
+    tombstones,
+    wording,
+)
 from footfall.data.store.drafts import Draft
 from footfall.data.store.intake import Intake
-from footfall.data.store.ledger import Entry, Ledger
+from footfall.data.store.ledger import Ledger
+from footfall.data.store.manifests import Part
 from footfall.data.store.publishing import Merged, Update
-from footfall.data.store.reconciliation import Outcome, Reconciliation, stem_of
+from footfall.data.store.reconciliation import Outcome, Reconciliation
 from footfall.data.store.selection import with_dates
-from footfall.data.store.staging import essential
 from footfall.data.store.versions import Change, Quarantined, Version
 from footfall.data.summary import summarise
-from footfall.data.validation.findings import ValidationFailed, Verdict, describe_failures
+from footfall.data.validation.findings import ValidationFailed, Verdict
 from footfall.system.errors import DataError
 
 
 def merge(folder: Path, verdict: Verdict) -> Merged:
     """It raises where the ingest as a whole has failed."""
     read = intake.load(folder)
-    staged, before = read.staged, read.before
     if verdict.failed_in_store:
         raise ValidationFailed(read.dataset, verdict.failed_in_store)
-    staged.faults |= {
-        file: ValidationFailed(read.dataset, findings) for file, findings in verdict.failed.items()
-    }
-    known, gone = _with_presence(read)
-    _require_good_data(read, known)
+    faults = read.staged.faults
+    faults |= {file: ValidationFailed(read.dataset, findings) for file, findings in verdict.failed.items()}
+    known, gone = bookkeeping.with_presence(read)
+    refusals.require_good_data(read, known)
 
-    offered = staged.segments() if staged.drafts else snapshots.no_segments().assign(file="")
-    new = offered[~_is_forgotten(offered, read)]
-    stored = _usable(read, new)
-    dates = (
-        with_dates(read.stored, before.arrivals)["date"][stored.index] if read.stored and before else np.nan
+    offered = read.staged.segments()
+    is_forgotten = tombstones.covering(offered, known, read.staged.entries)
+    reconciliation = _reconciliation(read, offered[~is_forgotten], known)
+    results = reconciliation.run(read.staged.partial)
+    faults |= {file: result for file, result in results.items() if isinstance(result, DataError)}
+    refusals.require_good_data(read, known)
+    outcomes = {file: result for file, result in sorted(results.items()) if isinstance(result, Outcome)}
+    known = bookkeeping.with_outcomes(known, read, outcomes).model_copy(
+        update={"series": reconciliation.series}
     )
-    reconciled = Reconciliation(stored.assign(date=dates), new, known, staged.entries)
-    outcomes = {}
-    for file, outcome in reconciled.run(staged.partial).items():
-        if isinstance(outcome, DataError):
-            staged.faults[file] = outcome
-        else:
-            outcomes[file] = outcome
-    _require_good_data(read, known)
-    known = _with_outcomes(known, read, outcomes)
 
-    changes = [change for file in sorted(outcomes) if (change := outcomes[file].change(file))]
-    changes += [Change(file=file, what="forgotten") for file in offered.drop(new.index)["file"].unique()]
+    changes = [change for file, outcome in outcomes.items() if (change := outcome.change(file))]
+    changes += [Change(file=file, what="forgotten") for file in offered["file"][is_forgotten].unique()]
     like = _described(read, known, verdict, changes + gone)
-    live = stored[reconciled.live[: len(stored)]]
-    new = new.assign(date=reconciled.date[len(stored) :]).iloc[[row - len(stored) for row in reconciled.name]]
-    new = new.assign(name=list(reconciled.name.values()))[reconciled.live[list(reconciled.name)]].sort_index()
-    same = read.stored and new.empty and len(live) == len(read.stored.segments)
-    if (
-        before
-        and read.stored
-        and same
-        and (staged.facts or read.stored.manifest.facts) == read.stored.manifest.facts
-    ):
-        update, table, facts = Update(like), live, read.stored.manifest.facts
-    else:
-        update, table = _next_version(read, like, live, new)
-        facts = staged.facts
-    summary = summarise(
-        table, like.kind, facts, {entry.unit for entry in known.entries.values() if entry.recordings}
-    )
-    update = Update(update.version.model_copy(update={"summary": summary}), update.files)
-    return Merged(
-        update,
-        known,
-        inventory.Sighting(read.scan.stamps, read.scan.code, read.scan.signatures(known, known.checks)),
-    )
+    update = _next_version(read, like, known.units(), *reconciliation.table.result())
+    signatures = read.scan.signatures(known, known.checks)
+    return Merged(update, known, inventory.Sighting(read.scan.stamps, read.scan.code, signatures))
 
 
-def _with_presence(read: Intake) -> tuple[Ledger, list[Change]]:
-    """The ledger, knowing which of its files are still there, and the changes of those that have just gone."""
-    entries, gone = {}, []
-    for name, entry in read.known.entries.items():
-        if name in read.staged.entries or not read.unchanged.isdisjoint(entry.files):
-            entries[name] = entry.model_copy(update={"present": True})
-        elif entry.recordings:
-            entries[name] = entry.model_copy(update={"present": False, "reason": None})
-            gone += [Change(file=name, what="gone")] * entry.present
-    return read.known.model_copy(update={"entries": entries}), gone
-
-
-def _require_good_data(read: Intake, known: Ledger) -> None:
-    """A first ingest needs some, and so does a `data add` among the paths that it names."""
-    staged, paths = read.staged, read.named if read.before else read.named or read.source.paths
-    entries = {name: entry for name, entry in known.entries.items() if entry.present} | staged.entries
-    for path in paths:
-        if not any(covers(path, file) for entry in entries.values() for file in entry.files):
-            if not read.workspace.path(path).exists():
-                raise DataError(f"{path} does not exist. Check the path.")
-            if not read.before or not read.before.source or path not in read.before.source.paths:
-                _require_companions(read, path)
-    own = [
-        name for name, entry in entries.items() if any(covers(p, file) for p in paths for file in entry.files)
-    ]
-    if own and all(name in staged.faults for name in own):
-        fault = staged.faults[first := min(own)]
-        unnamed = not isinstance(fault, ValidationFailed) and Path(first).stem not in str(fault)
-        raise type(fault)(f"{first}: {fault}") if unnamed else fault
-    if not own and not read.before:
-        raise reading.nothing_in(paths[0], find_reader(read.source.format))
-
-
-def _require_companions(read: Intake, path: str) -> None:
-    reader = find_reader(read.source.at(path, 0).format)
-    if not any(covers(path, label) for label in read.scan.companions):
-        raise reading.nothing_in(path, reader)
-
-
-def _is_forgotten(new: pd.DataFrame, read: Intake) -> np.ndarray:
-    """A recording is known again by its content, or by its name in a file that begins as it did."""
-    until = dict[tuple[str, str], float]()
-    marks = {mark: each.end for each in read.known.forgotten for mark in each.marks}
-    for column in ("content", "head"):
-        for file, name, mark in new.loc[
-            new[column].isin(np.array(list(marks), np.uint64)), ["file", "recording", column]
-        ].itertuples(index=False):
-            until[file, name] = max(marks[mark], until.get((file, name), -np.inf))
-    for each in read.known.forgotten:
-        for file, head in each.files.items():
-            if file in read.staged.entries and read.staged.entries[file].head == head:
-                key = file, stem_of(each.recording)
-                until[key] = max(each.end, until.get(key, -np.inf))
-    if not until:
-        return np.zeros(len(new), bool)
-    return np.asarray(
-        new["start"] <= pd.Series(until).reindex(pd.MultiIndex.from_frame(new[["file", "recording"]])).array
-    )
-
-
-def _usable(read: Intake, new: pd.DataFrame) -> pd.DataFrame:
-    """The stored segments that the next version can keep."""
-    if not read.before or not (stored := read.stored):
-        return snapshots.no_segments()
-    staged, was = read.staged, read.before.source or read.source
-    other_split = staged.kind and (was.split_by or "time") != (read.source.split_by or "time")
-    if other_split or (
-        staged.kind
-        and (staged.kind, essential(staged.facts)) != (stored.manifest.kind, essential(stored.manifest.facts))
-    ):
-        earlier = [name for entry in read.known.entries.values() for name in entry.earlier]
-        staying = read.staying()
-        if lost := [
-            *(() if staying is None else staying["recording"].unique()),
-            *stored.segments["recording"][stored.segments["recording"].isin(earlier)],
-        ]:
-            raise DataError(
-                f"These options change how all of {read.dataset} is stored, but {lost[0]} cannot be read again: "
-                "its file has gone, or is bad. Go back to the earlier options, or start again with --replace."
-            )
-        return stored.segments[:0]
-    damaged = (
-        []
-        if read.unchanged
-        else [n for n, part in enumerate(stored.manifest.parts) if not stored.is_whole(part)]
-    )
-    lost_rows = stored.segments["part"].isin(damaged)
-    if (missing := stored.segments[lost_rows & ~stored.segments["digest"].isin(new["digest"])]).size:
-        raise objects.Missing(
-            f"The stored data of {missing['recording'].iloc[0]} has not been pulled or is damaged, and its source has "
-            f"gone. Get it with `dvc pull`, or give it up with `footfall data forget {read.dataset} RECORDING`."
-        )
-    return stored.segments[~lost_rows]
-
-
-def _with_outcomes(known: Ledger, read: Intake, outcomes: dict[str, Outcome]) -> Ledger:
-    entries = dict(known.entries)
-    for name, entry in read.staged.entries.items():
-        before = entries.get(name, Entry(files=[], head="", tail="", arrived=entry.arrived))
-        if fault := read.staged.faults.get(name):
-            reason = describe_failures(fault.findings) if isinstance(fault, ValidationFailed) else str(fault)
-            files = sorted({*before.files, *entry.files})
-            entries[name] = before.model_copy(update={"reason": reason.removeprefix("- "), "files": files})
-            continue
-        holds = outcomes.get(name, Outcome()).holds
-        earlier = [recording for recording in before.recordings if recording not in holds]
-        files = sorted({*before.files, *entry.files})
-        entries[name] = entry.model_copy(update={"holds": holds, "earlier": earlier, "files": files})
-    return known.model_copy(
-        update={"entries": entries, "checks": inventory.checks(read.workspace, read.dataset)}
-    )
+def _reconciliation(read: Intake, new: pd.DataFrame, known: Ledger) -> Reconciliation:
+    stored = refusals.usable_segments(read, new)
+    if read.stored and read.before:  # A correction inherits the date, which may be that of arrival.
+        stored = stored.assign(date=with_dates(read.stored, read.before.arrivals)["date"][stored.index])
+    return Reconciliation(stored, new, known, read.staged.entries)
 
 
 def _described(read: Intake, known: Ledger, verdict: Verdict, changes: list[Change]) -> Version:
@@ -215,24 +90,30 @@ def _described(read: Intake, known: Ledger, verdict: Verdict, changes: list[Chan
 
 
 def _next_version(
-    read: Intake, like: Version, live: pd.DataFrame, new: pd.DataFrame
-) -> tuple[Update, pd.DataFrame]:
-    """`new` has the `name` that each segment's recording takes."""
-    stored, migrated = read.stored, list[Draft]()
-    if stored and stored.manifest.format == 1:
-        migrated = composition.rewritten(stored, live, read.folder)
-        like = like.model_copy(
-            update={"arrivals": like.arrivals | {each.part.id: like.added for each in migrated}}
-        )
-    parts = composition.remaining(stored, live) if stored and not migrated else []
-    added = [_as_stored(read.staged.drafts[number], own, read.folder) for number, own in new.groupby("part")]
-    table = pd.concat(
-        [live, *(draft.segments for draft in added)][live.empty and bool(added) :], ignore_index=True
-    )
-    facts = read.staged.facts
+    read: Intake, like: Version, units: set[str], live: pd.DataFrame, new: pd.DataFrame
+) -> Update:
+    """`live` are the stored segments that stay. `new` has the `name` that each segment's recording takes."""
+    stored, parts, written, tables = read.stored, list[Part](), list[Draft](), []
+    facts = read.staged.facts or (stored.manifest.facts if stored else {})
+    if stored:
+        tables.append(live := stored.segments.loc[live.index])
+        if new.empty and len(live) == len(stored.segments) and facts == stored.manifest.facts:
+            return Update(like.model_copy(update={"summary": summarise(live, like.kind, facts, units)}))
+        if stored.manifest.format == 1:
+            written = composition.rewritten(stored, live, read.folder)
+            like = like.model_copy(
+                update={"arrivals": like.arrivals | {each.part.id: like.added for each in written}}
+            )
+        else:
+            parts = composition.remaining(stored, live)
+    for number, own in new.groupby("part"):
+        written.append(_as_stored(read.staged.drafts[number], own, read.folder))
+        tables.append(written[-1].segments)
+    table = pd.concat([own for own in tables if len(own)] or [snapshots.no_segments()], ignore_index=True)
+    like = like.model_copy(update={"summary": summarise(table, like.kind, facts, units)})
     return composition.compose(
-        like, facts, parts + [each.part for each in migrated + added], migrated + added, table, read.folder
-    ), table
+        like, facts, parts + [each.part for each in written], written, table, read.folder
+    )
 
 
 def _as_stored(draft: Draft, own: pd.DataFrame, scratch: Path) -> Draft:

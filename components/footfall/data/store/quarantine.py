@@ -20,10 +20,10 @@ def judge(folder: Path) -> Verdict:
     workspace, staged = read.workspace, read.staged
     with locked(workspace.lock("gx")):
         expectations.create_project(workspace.root)
-    recheck, new = read.checks_changed, staged.segments() if staged.drafts else None
+    recheck, new = read.checks_changed, staged.segments()
     staying = read.staying() if recheck or staged.kind != "tracks" else None
     judge = _Judge(expectations.Validator(workspace.suite(read.dataset)), _spellings(staying, new))
-    if new is not None and len(new):
+    if len(new):
         judge.passed = judge.validator.validate_extremes(staged.kind, staged.extremes, judge.with_own(new))
         for number, own in () if judge.passed else new.groupby("part"):
             judge.bisect(staged.drafts[number], own)

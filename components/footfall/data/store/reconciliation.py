@@ -3,100 +3,65 @@
 A recording is known first by its content, whatever its file is called, and then by its file's name and its times.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, count
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from footfall.data.segments import CALENDAR
-from footfall.data.store.ledger import Entry, Ledger
+from footfall.data.store.catalogue import NONE, Catalogue, Rows
+from footfall.data.store.ledger import ALWAYS, Entry, Ledger, Span
 from footfall.data.store.versions import Change
 from footfall.system.errors import DataError
-
-Rows = NDArray[np.int64]
-NONE: Rows = np.zeros(0, np.int64)
-SHARED = 0.2  # Two recordings are one if this share of their rows is identical, where their times overlap.
-COLUMNS = [
-    "recording",
-    "slot",
-    "split",
-    "subject",
-    "labels",
-    "start",
-    "end",
-    "rows",
-    "digest",
-    "content",
-    "head",
-    "date",
-]
 
 
 @dataclass
 class Outcome:
-    """Of one file."""
+    """Of one file. `holds` and `shares` are as in its entry."""
 
-    holds: dict[str, float] = field(default_factory=dict)  # as an entry has them
+    holds: dict[str, Span] = field(default_factory=dict)
+    shares: dict[str, Span] = field(default_factory=dict)
     verbs: set[str] = field(default_factory=set)
     added: int = 0
     removed: int = 0
+    repeated: int = 0
 
     def change(self, file: str) -> Change | None:
-        order = ("corrected", "grown", "reused", "new", "copy")
-        what = next((verb for verb in order if verb in self.verbs), None)
-        fields = {"file": file, "what": what, "added": self.added, "removed": self.removed}
-        return Change.model_validate(fields) if what else None
+        what = next(
+            (verb for verb in ("corrected", "grown", "reused", "new", "copy") if verb in self.verbs), None
+        )
+        rows = {"added": self.added, "removed": self.removed, "repeated": self.repeated}
+        return Change.model_validate({"file": file, "what": what, **rows}) if what else None
 
 
 class Reconciliation:
-    """The stored segments and then the new ones lie end to end. In the end, `live` says which the next version has,
-    and `name` under which recording."""
-
     def __init__(
         self, stored: pd.DataFrame, new: pd.DataFrame, known: Ledger, entries: Mapping[str, Entry]
     ) -> None:
         """`known` says which files are present now. `entries` are those of the new segments' files."""
-        table = pd.concat([stored[COLUMNS], new[COLUMNS]], ignore_index=True)
-        self.known, self.entries = known, entries
-        self.slot, self.start, self.end, self.size, self.digest, self.content, self.head = (
-            table[name].to_numpy() for name in ("slot", "start", "end", "rows", "digest", "content", "head")
-        )
-        self.split, self.subject, self.labels = (table[name].array for name in ("split", "subject", "labels"))
-        self.date, self.live = table["date"].to_numpy(copy=True), np.arange(len(table)) < len(stored)
-        self.name: dict[int, str] = {}  # of the new segments that are live
-        self.recordings: dict[str, Rows] = dict(stored.groupby("recording", sort=False).indices)
-        self.files = defaultdict[str, dict[str, Rows]](dict)
-        for (file, name), rows in new.groupby(["file", "recording"], sort=False).indices.items():
-            self.files[file][name] = (rows + len(stored))[np.argsort(self.start[rows + len(stored)])]
-
-        self.repeated = np.zeros(len(table), bool)
-        for name in ("content", "head"):
-            again = table[name].iloc[len(stored) :]
-            rows = np.flatnonzero(table[name].isin(again))
-            self.repeated[rows] |= table[name].iloc[rows].duplicated(keep=False).to_numpy()
-        self.holders = defaultdict[int, set[str]](set)  # the recordings that have a repeated hash
-        for name, rows in self.recordings.items():
-            self._index(name, rows)
-        self.claims = defaultdict[str, list[str]](list)  # the files that hold a recording now
+        self.table, self.known, self.entries = Catalogue(stored, new), known, entries
+        self.pending = set(self.table.files)
+        # For each recording, the files that hold it now, of which the first may correct it; and those that repeat it.
+        self.holders, self.sharers = defaultdict[str, list[str]](list), defaultdict[str, set[str]](set)
         for file, entry in known.entries.items():
-            for name in entry.holds if entry.present else ():
-                self.claims[name].append(file)
+            if entry.present:
+                self._claim(file, entry.holds, entry.shares)
         # Those of a version from 0.1.0, or from before a ledger was lost. They go by their own names.
-        self.unattributed = set(self.recordings).difference(
-            *(entry.recordings for entry in known.entries.values())
+        self.unattributed = set(self.table.recordings).difference(
+            *(entry.gave for entry in known.entries.values())
         )
-        self.pending = set(self.files)
+        self.series = dict(known.series)
+        self.reserved = {each.recording for each in known.forgotten}
 
     def run(self, partial: Collection[str]) -> dict[str, Outcome | DataError]:
         """Files with stored content go first, so that one that was renamed frees its old name for another."""
+        stored = {file for file, own in self.table.files.items() if any(map(self.table.twins, own.values()))}
         outcomes: dict[str, Outcome | DataError] = {}
-        known = {file: any(self._twins(rows) for rows in own.values()) for file, own in self.files.items()}
         for file in sorted(
-            self.files, key=lambda file: (not known[file], file not in self.known.entries, len(file), file)
+            self.pending, key=lambda f: (f not in stored, f not in self.known.entries, len(f), f)
         ):
             self.pending.remove(file)
             try:
@@ -106,178 +71,165 @@ class Reconciliation:
         return outcomes
 
     def _file(self, file: str, partial: bool) -> Outcome:
-        before, entry, outcome = self.known.entries.get(file), self.entries[file], Outcome()
-        held, own = before.holds if before else {}, self._own(file)
+        entry, recordings, outcome = self.entries[file], self.table.files[file], Outcome()
+        before = self.known.entries.get(file, Entry.blank())
         # The same bytes were read again, with other options or by a newer reader.
-        reread = bool(before and (before.head, before.tail) == (entry.head, entry.tail))
-        twins = {name: self._twins(rows) for name, rows in self.files[file].items()}
-        own |= dict.fromkeys(self._relabelled(file, twins, own))
+        reread = (before.head, before.tail) == (entry.head, entry.tail)
+        twins = {name: self.table.twins(rows) for name, rows in recordings.items()}
+        own = self._own(file, before)
+        own |= dict.fromkeys(self._relabelled(file, twins, own), ALWAYS)
 
-        by_stem, taken = defaultdict[str, list[str]](list), {names[0] for names in twins.values() if names}
+        by_stem, taken = defaultdict[str, list[str]](list), set(chain(*twins.values()))
         for name in own:
-            by_stem[stem if (stem := stem_of(name)) in self.files[file] else ""].append(name)
-        for name, rows in self.files[file].items():
+            by_stem[stem if (stem := stem_of(name)) in recordings else ""].append(name)
+        for name, rows in recordings.items():
             earlier_states = (
                 each
                 for each in chain(by_stem[name], by_stem[""])
                 if each not in taken
-                and self._is_alone(each, file)
-                and self._follows(each, rows, reread and each in held)
+                if (reread and each in before.holds) or self.table.follows(each, rows)
+                if self._is_alone(each, file)
             )
-            target = next(chain(twins[name], earlier_states), None)
-            if not target:
-                target = self._unused(name)
-                self._replace(target, NONE, rows, outcome)
-                outcome.verbs.add("reused" if before and before.recordings else "new")
-            elif target in own and target not in outcome.holds:
-                self._revise(target, rows, held.get(target, -np.inf), partial, reread, outcome)
-            elif self._merge(twins[name], rows, outcome):
-                outcome.verbs.add("grown")
-            elif target not in held:
-                outcome.verbs.add("copy")
+            mine = (twin for twin in twins[name] if twin in own and twin not in outcome.holds)
+            target = next(chain(mine, earlier_states), None)
+            others = [
+                each
+                for each in self._with_series([*twins[name], *filter(None, [target])], rows)
+                if each != target
+            ]
+            if not len(rest := self._beyond(others, rows, outcome)):
+                outcome.verbs |= set() if {*before.holds, *before.shares}.issuperset(others) else {"copy"}
+                if len(others) == 1:  # It may be the same file under a new name.
+                    outcome.holds[others[0]] = outcome.shares.pop(others[0])
+                continue
+            if target:
+                self._revise(target, rest, own[target], partial, reread, outcome)
+            else:
+                self._replace(target := self._unused(name), NONE, rest, outcome)
+                outcome.verbs.add("reused" if before.gave else "new")
+            self._continues(target, others)
             taken.add(target)
-            outcome.holds.setdefault(target, float(self.start[rows[0]]))
+            outcome.holds[target] = self.table.span(rest)
 
         revised = reread or (not outcome.holds.keys().isdisjoint(own) and "reused" not in outcome.verbs)
-        for name in held.keys() - outcome.holds.keys():
+        for name in before.holds.keys() - outcome.holds.keys() - outcome.shares.keys():
             if revised and not partial and name in own and self._is_alone(name, file):
-                self._replace(name, self.recordings[name], NONE, outcome)  # The correction took it out.
+                self._replace(
+                    name, self.table.within(name, own[name]), NONE, outcome
+                )  # The correction took it out.
                 outcome.verbs.add("corrected")
-            self.claims[name] = [other for other in self.claims[name] if other != file]
-        for name in outcome.holds:
-            self.claims[name] += [file] * (file not in self.claims[name])
+        for name in {*before.holds, *before.shares} - outcome.holds.keys():
+            self.holders[name] = [other for other in self.holders[name] if other != file]
+            self.sharers[name].discard(file)
+        self._claim(file, outcome.holds, outcome.shares)
         return outcome
 
-    def _own(self, file: str) -> dict[str, None]:
-        """The stored recordings that this file may correct, newest first. Of several copies, the first one may."""
-        before = self.known.entries.get(file)
-        given = [*(before.recordings if before else ()), *self.unattributed.intersection(self.files[file])]
-        stored = (name for name in reversed(given) if name in self.recordings)
-        return dict.fromkeys(name for name in stored if self.claims[name][:1] in ([], [file]))
+    def _with_series(self, names: list[str], rows: Rows) -> list[str]:
+        """With the others of their series that have any of these times, though no whole segment may be the same."""
+        firsts = {self.series[name] for name in names if name in self.series}
+        related = (name for name, first in self.series.items() if first in firsts) if firsts else ()
+        slot, stored = self.table.slot, self.table.recordings
+        meeting = (name for name in related if np.isin(slot[stored.get(name, NONE)], slot[rows]).any())
+        return list(dict.fromkeys([*names, *meeting]))
 
-    def _unused(self, name: str) -> str:
-        names = chain([name], (f"{name}#{number}" for number in count(2)))
-        return next(each for each in names if each not in self.recordings)
+    def _continues(self, name: str, others: list[str]) -> None:
+        if others:
+            firsts = {self.series.get(each, each) for each in (name, *others)}
+            joined = [name, *others, *(each for each, first in self.series.items() if first in firsts)]
+            self.series |= dict.fromkeys(joined, self.series.get(others[0], others[0]))
+
+    def _beyond(self, twins: list[str], new: Rows, outcome: Outcome) -> Rows:
+        """The segments that add something to these recordings of other files. Those that they outdo are dropped."""
+        table, span = self.table, self.table.span(new)
+        for twin in twins:
+            old = table.recordings[twin]
+            differing = new[~np.isin(table.content[new], table.content[old])]
+            # Once a recording's own file has gone, a later export may correct it. Its two ends may be cut short.
+            decisive = differing[(span[0] < table.start[differing]) & (table.end[differing] < span[1])]
+            rest, beaten = table.contest(old, differing, NONE if self.holders[twin] else decisive)
+            outcome.repeated += int(table.size[new].sum() - table.size[rest].sum())
+            outcome.shares[twin], new = span, rest
+            self._replace(twin, beaten, NONE, outcome)
+        return new
 
     def _revise(
-        self, target: str, new: Rows, began: float, partial: bool, reread: bool, outcome: Outcome
+        self, target: str, new: Rows, held: Span, partial: bool, reread: bool, outcome: Outcome
     ) -> None:
-        """The file's present content replaces its earlier content, which `began` at that time.
+        """The file's present content replaces what it `held`.
 
         Its start may have been rotated away, and its end may have been cut off. Neither withdraws anything.
         """
-        old = self.recordings[target]
-        same_old, same_new = self._same(old, new), self._same(new, old)
-        later = self.end[new].max() > self.end[old].max()
-        one_clock = same_new.any() or self.start[new[0]] >= CALENDAR
-        rotated = one_clock and (later or same_new[1:].all()) and not reread
-        stays = same_old | (
-            self.start[old] < (self.start[new[0]] if rotated else began if one_clock else -np.inf)
-        )
+        table, (start, end) = self.table, self.table.span(new)
+        old = table.recordings[target]
+        same_old, same_new = table.same(old, new), table.same(new, old)
+        later, one_clock = end > min(held[1], table.end[old].max()), same_new.any() or start >= CALENDAR
+        stays = same_old | (table.start[old] < held[0]) | (table.start[old] > held[1])
+        if one_clock and (later or same_new[1:].all()) and not reread:
+            stays |= table.start[old] < start
         if partial:
-            stays |= self.end[old] > self.end[new].max()
-        fresh, beaten = self._contest(old[stays], new[~same_new])
+            stays |= table.end[old] > end
+        fresh, beaten = table.contest(old[stays], new[~same_new])
         going = np.append(old[~stays], beaten)
-        if not later and len(going):  # A correction does not make its data any newer.
-            self.date[fresh] = np.where(np.isnan(self.date[fresh]), self.date[going].max(), self.date[fresh])
+        if len(going) and not later:  # A correction does not make its data any newer.
+            table.date[fresh] = np.where(
+                np.isnan(table.date[fresh]), table.date[going].max(), table.date[fresh]
+            )
         if len(going) or len(fresh):
-            at_end = np.isin(self.slot[going], self.slot[old].max()).all()
-            known = same_new.any() or self.head[new[0]] == self.head[old[0]] or not len(going)
-            outcome.verbs.add("grown" if later and at_end and known else "corrected")
+            only_the_end = (table.slot[going] == table.slot[old].max()).all()
+            continued = (
+                same_new.any() or table.head[new[0]] == table.head[old[0]] or partial or not len(going)
+            )
+            outcome.verbs.add("grown" if later and only_the_end and continued else "corrected")
         self._replace(target, going, fresh, outcome)
 
-    def _merge(self, twins: list[str], new: Rows, outcome: Outcome) -> bool:
-        """Another file has this recording already. Only what it lacks is added, and says whether there was any."""
-        old = np.concatenate([self.recordings[twin] for twin in twins])
-        fresh, beaten = self._contest(old, new[~np.isin(self.content[new], self.content[old])])
-        for twin in twins:
-            self._replace(
-                twin,
-                np.intersect1d(beaten, self.recordings[twin]),
-                fresh if twin == twins[0] else NONE,
-                outcome,
-            )
-        return bool(len(fresh))
-
-    def _contest(self, old: Rows, new: Rows) -> tuple[Rows, Rows]:
-        """Of two segments in one slot, the longer wins. It gives the new ones that win, and the old that lose."""
-        if not len(new) or not len(old):
-            return new, NONE
-        best = pd.DataFrame({"end": self.end[old], "size": self.size[old]}).groupby(self.slot[old]).max()
-        end, size = best.reindex(self.slot[new]).to_numpy(float).T
-        wins = ~((self.end[new] < end) | ((self.end[new] == end) & (self.size[new] <= size)))
-        return new[wins], old[np.isin(self.slot[old], self.slot[new[wins]])]
-
     def _replace(self, name: str, going: Rows, coming: Rows, outcome: Outcome) -> None:
-        self.live[going], self.live[coming] = False, True
-        self.name.update(dict.fromkeys(coming.tolist(), name))
-        rows = np.append(self.recordings.get(name, NONE), coming)
-        self.recordings[name] = rows[self.live[rows]]
-        self._index(name, coming)
-        outcome.added += int(self.size[coming].sum())
-        outcome.removed += int(self.size[going].sum())
+        self.table.replace(name, going, coming)
+        outcome.added += int(self.table.size[coming].sum())
+        outcome.removed += int(self.table.size[going].sum())
 
-    def _same(self, rows: Rows, others: Rows) -> NDArray[np.bool_]:
-        def keys(own: Rows) -> Iterable[tuple[int, int, str, str]]:
-            return zip(
-                self.digest[own].tolist(),
-                self.slot[own].tolist(),
-                self.subject[own],
-                self.split[own],
-                strict=True,
-            )
+    def _claim(self, file: str, holds: Collection[str], shares: Collection[str]) -> None:
+        for name in holds:
+            self.holders[name] += [file] * (file not in self.holders[name])
+        for name in shares:
+            self.sharers[name].add(file)
 
-        theirs = set(keys(others))
-        return np.array([key in theirs for key in keys(rows)], bool)
-
-    def _index(self, name: str, rows: Rows) -> None:
-        for key in self._keys(rows[self.repeated[rows]]):
-            self.holders[key].add(name)
-
-    def _keys(self, rows: Rows) -> list[int]:
-        return [*self.content[rows].tolist(), *self.head[rows].tolist()]
-
-    def _twins(self, rows: Rows) -> list[str]:
-        """The recordings that share content with these segments, the most first."""
-        shares = Counter[str]()
-        for name in sorted(
-            {name for key in self._keys(rows[self.repeated[rows]]) for name in self.holders.get(key, ())}
-        ):
-            if len(old := self.recordings[name]):
-                equal = np.isin(self.content[rows], self.content[old])
-                shared = equal | np.isin(self.head[rows], self.head[old])
-                meeting = shared | np.isin(self.slot[rows], self.slot[old])
-                if (size := self.size[rows[shared]].sum()) and size >= SHARED * self.size[
-                    rows[meeting]
-                ].sum():
-                    shares[name] = size + self.size[rows[equal]].sum()
-        return [name for name, _ in shares.most_common()]
-
-    def _follows(self, name: str, new: Rows, reread: bool) -> bool:
-        """Whether these segments are a later state of a recording: of the same subject, at much the same times."""
-        if not len(old := self.recordings[name]) or reread:
-            return bool(len(old))
-        labels = set(self.labels[old[0]].split("\n")) & set(self.labels[new[0]].split("\n"))
-        starts, ends = (
-            [self.start[own].min() for own in (old, new)],
-            [self.end[own].max() for own in (old, new)],
+    def _own(self, file: str, before: Entry) -> dict[str, Span]:
+        """The stored recordings that this file may correct, newest first, with the times that it had of each."""
+        given = (
+            before.gave
+            | before.holds
+            | dict.fromkeys(self.unattributed.intersection(self.table.files[file]), ALWAYS)
         )
-        overlap, shorter = min(ends) - max(starts), np.subtract(ends, starts).min()
-        return bool(labels and self.subject[old[0]] == self.subject[new[0]] and overlap >= shorter / 2)
-
-    def _is_alone(self, name: str, file: str) -> bool:
-        """Whether no other file is known to have the recording as it is stored."""
-        return all(other == file or other in self.pending for other in self.claims[name])
+        return {
+            name: span
+            for name, span in reversed(given.items())
+            if len(self.table.recordings.get(name, ())) and name not in before.shares
+            if self.holders[name][:1] in ([], [file])
+        }
 
     def _relabelled(self, file: str, twins: Mapping[str, list[str]], own: Collection[str]) -> Iterator[str]:
         """Another file's recordings that this one labels differently. That corrects them if the other has gone."""
-        for name, rows in self.files[file].items():
+        for name, rows in self.table.files[file].items():
             if (twin := next(iter(twins[name]), None)) and twin not in own:
-                old, new = self.recordings[twin][0], rows[0]
-                if self.content[old] == self.content[new] and self.labels[old] != self.labels[new]:
-                    if self.claims[twin]:
+                old, new = self.table.recordings[twin][0], rows[0]
+                if (
+                    self.table.content[old] == self.table.content[new]
+                    and self.table.labels[old] != self.table.labels[new]
+                ):
+                    if self.holders[twin]:
                         raise DataError(f"{name} is identical to {twin}, but labelled differently. Keep one.")
                     yield twin
+
+    def _is_alone(self, name: str, file: str) -> bool:
+        """With a clock from zero, a recording that another file still has was rotated there, and not corrected."""
+        others = {*self.holders[name], *self.sharers[name]} - {file}
+        return others <= self.pending or bool(
+            (self.table.start[self.table.recordings[name]] >= CALENDAR).all()
+        )
+
+    def _unused(self, name: str) -> str:
+        names = chain([name], (f"{name}#{number}" for number in count(2)))
+        return next(each for each in names if each not in self.table.recordings and each not in self.reserved)
 
 
 def stem_of(name: str) -> str:

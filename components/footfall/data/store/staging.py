@@ -15,7 +15,7 @@ import pandas as pd
 from footfall.config.source import Source
 from footfall.data import reading, segments
 from footfall.data.kinds import Data, find_kind
-from footfall.data.store import drafts, inventory, ledger
+from footfall.data.store import drafts, inventory, ledger, snapshots
 from footfall.data.store.drafts import Draft
 from footfall.data.store.items import Item
 from footfall.data.store.ledger import Entry, Ledger
@@ -52,6 +52,8 @@ class Staged:
 
     def segments(self) -> pd.DataFrame:
         """Of the items that are still good, each with the number of its draft as its `part`."""
+        if not self.drafts:
+            return snapshots.no_segments().assign(file="")
         table = pd.concat(
             [draft.segments.assign(part=n) for n, draft in enumerate(self.drafts)], ignore_index=True
         )
@@ -101,7 +103,7 @@ class Stager:
 
     def _read(self, item: Item, staged: Staged) -> Iterator[tuple[Data, pd.DataFrame]]:
         before, now = self.known.entries.get(item.name), datetime.now(UTC)
-        entry = staged.entries[item.name] = Entry(files=item.files, head="", tail="", arrived=now)
+        entry = staged.entries[item.name] = Entry.blank().model_copy(update={"files": item.files})
         if item.fault:
             raise item.fault
         head, tail = ledger.ends_of([member.file.path for member in item.members])

@@ -35,6 +35,7 @@ class Change(Record):
     what: Literal["new", "grown", "corrected", "reused", "copy", "gone", "forgotten"]
     added: int = 0  # rows
     removed: int = 0
+    repeated: int = 0  # that other files had brought already
 
 
 class Version(Record):

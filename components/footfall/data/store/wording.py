@@ -10,9 +10,9 @@ from footfall.data.summary import Summary
 NAMED = 3  # files in one sentence
 ALIKE = 8  # notes of one sort
 SENTENCES = {
-    "new": "Came: {files}, with {added}.",
+    "new": "Came: {files}, with {gained}.",
     "grown": "Grew: {files}, by {gained}.",
-    "reused": "Came under a name that was used before: {files}, with {added}. The earlier data stays.",
+    "reused": "Came under a name that was used before: {files}, with {gained}. The earlier data stays.",
     "corrected": "Corrected: {files}, where {added} replaced {removed}.",
     "copy": "Stored already, and counted once: {files}.",
     "forgotten": "Left out, since it was forgotten: data in {files}.",
@@ -49,6 +49,9 @@ def describe_changes(changes: Sequence[Change]) -> list[str]:
             rows = {"added": added, "removed": removed, "gained": added - removed}
             counts = {key: counted(number, "row") for key, number in rows.items()}
             sentences.append(sentence.format(files=some_of([each.file for each in own]), **counts))
+            if what in ("new", "reused") and any(each.repeated for each in own):
+                repeated = counted(sum(each.repeated + each.removed for each in own), "row")
+                sentences[-1] += f" Another {repeated} had come in other files, and count once."
     return sentences
 
 
