@@ -70,8 +70,8 @@ with new_workspace() as workspace:
             arguments, seconds = ("gc", "--yes", *["--replaced"] * chance.randrange(2)), 0.8
         else:
             what, arguments, seconds = "ingest", ("data", "add", "hall"), 3.3
-            held[newest := newest + 1] = day(newest, seed=newest % 5)
-            held[number := chance.choice(list(held))] = held[number].eval("x = x + 0.5")  # a correction
+            newest, number = newest + 1, chance.choice(list(held))
+            held[newest], held[number] = day(newest, seed=newest % 5), held[number].eval("x = x + 0.5")
             for each in {newest, number}:
                 held[each].to_csv(folder / f"{each}.csv", index=False)
         after = {number: fingerprint(rows) for number, rows in held.items()}

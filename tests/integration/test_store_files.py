@@ -75,7 +75,7 @@ def test_a_file_that_grows_adds_its_new_rows_and_the_old_ones_keep_their_arrival
         lambda rows: rows.assign(x=rows["x"] + 1),
         lambda rows: rows[rows["id"] != 30],
         lambda rows: rows[rows["id"] % 7 != 1],
-        lambda rows: until(rows, 150),
+        lambda rows: until(rows, 150).eval("y = y + 1"),
     ],
     ids=["moved", "one id less", "many ids less", "shorter"],
 )
@@ -88,6 +88,24 @@ def test_a_corrected_file_replaces_its_earlier_content(site, correct, number):
     assert site.holds(correct(day(number)), day(2))
     site.gc()
     assert site.version.hash == read("tracks", site.folder).hash() != first.hash
+
+
+def test_a_correction_replaces_although_a_copy_was_kept(site):
+    site.write("1.csv", day(1))
+    site.start()
+    site.write("1 copy.csv", day(1))
+    site.night()
+    site.write("1.csv", moved := day(1).eval("x = x + 1"))
+    assert site.changes() == {"1.csv": "corrected"}
+    assert site.holds(moved)
+
+
+def test_a_file_that_only_loses_its_end_withdraws_nothing(site):
+    site.write("1.csv", day(1))
+    site.start()
+    site.write("1.csv", until(day(1), 150))
+    assert site.changes() == {"1.csv": "shortened"}
+    assert site.holds(day(1))
 
 
 def test_a_reused_name_adds_and_its_last_content_can_still_be_corrected(site):

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from footfall.data.store import ingestion, ledger, retention, snapshots, versions
+from footfall.pipeline import inspection
 from footfall.system.errors import DataError, UsageError
 from support import releases
 from support.stores import DAY, NEW_YEAR, day
@@ -119,3 +120,14 @@ def test_a_version_from_the_first_release_is_the_beginning_of_its_store(site, tm
     assert [each["address"] for each in versions.kept(site.workspace, "crowd")] == [site.version.address]
     for file in site.workspace.root.glob(".dvc/cache/**/*"):
         assert file.is_dir() or b"simulated-morning" not in file.read_bytes()
+
+
+def test_a_name_that_is_reused_after_the_upgrade_stands_for_its_earlier_data_too(site, tmp_path):
+    site.workspace = releases.unpacked(releases.ARCHIVES[0], tmp_path / "old")
+    site.name, site.folder = "crowd", site.workspace.root / "sources/crowd"
+    later = day(0).eval("time = (time + 3600) * 25").to_csv(sep=" ", header=False, index=False)
+    site.write("simulated-morning.txt", later)
+    (site.folder / "simulated-rush-hour.txt").unlink()
+    assert site.changes() == {"simulated-morning.txt": "new"}
+    assert sum(file.rows for file in inspection.show(site.workspace, "crowd").files) == site.version.rows
+    assert site.forget("simulated-morning.txt").recordings == ["simulated-morning", "simulated-morning#2"]

@@ -146,6 +146,16 @@ def test_signals_are_checked_across_files(site):
     assert labels.to_numpy().tolist() == [["walk", 1500], ["walk", 1000], ["walk", 1000], ["sit", 1000]]
 
 
+def test_a_rolling_export_of_signals_keeps_its_history(site):
+    rows = signal(0, "ann", np.repeat(["walk", "run"] * 7, 500), seconds=140)
+    for start in (0, 20, 20, 40, 80):
+        site.write("ann.csv", rows[50 * start : 50 * (start + 60)])
+        site.night() if start else site.start("signals")
+        table, expected = site.table().sort_values("time"), rows[: 50 * (start + 60)]
+        np.testing.assert_allclose(table[["time", "acc_x"]], expected[["time", "acc_x"]], atol=1e-6)
+        assert list(table["label"]) == list(expected["label"])
+
+
 def test_impossible_samples_become_gaps(site):
     rows = pd.concat([signal(0, "ann", "walk"), signal(1, "bo", "run")], ignore_index=True).eval(
         "time = time + 1.8e9"

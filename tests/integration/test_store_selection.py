@@ -46,6 +46,14 @@ def test_a_window_counts_back_from_the_newest_data(week):
         Job.from_form("social-lstm", "hall", ["since=20270106"])
 
 
+def test_a_clock_that_is_years_ahead_does_not_move_the_window(week):
+    week.write("9000.csv", day(9000, 60))
+    week.night()
+    assert days(select(week, last="2d1h").sample) == [5, 6, 7, 9000]
+    with pytest.raises(UsageError, match="last=30d"):
+        Job.from_form("social-lstm", "hall", ["last=30"])
+
+
 def test_data_without_dates_is_as_old_as_its_arrival(site):
     site.write("1.csv", day(0, seed=1))
     site.start()

@@ -84,6 +84,12 @@ def label_counts(segments: pd.DataFrame) -> pd.Series:
     return segments["labels"][segments["labels"] != ""].astype(str).str.split("\n").explode().value_counts()
 
 
+def stem_of(name: str) -> str:
+    """The name that a recording had in its file. The store numbers those whose name was taken."""
+    stem, mark, number = name.rpartition("#")
+    return stem if mark and number.isdigit() else name
+
+
 def among(segments: pd.DataFrame, wanted: pd.DataFrame) -> NDArray[np.bool_]:
     return np.asarray(pd.MultiIndex.from_frame(segments[KEY]).isin(pd.MultiIndex.from_frame(wanted[KEY])))
 

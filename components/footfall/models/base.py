@@ -75,6 +75,8 @@ class Config(Window):
         presets = {"default": {}, **cls.presets}
         if preset not in presets:
             raise UsageError(f"{cls.name} has no preset {preset!r}. Choose from {', '.join(presets)}.")
+        if bare := [key for key in ("last", "half_life") if isinstance(own.get(key), int | float)]:
+            raise UsageError(f"Give {bare[0]} a unit, as in {bare[0]}={own[bare[0]]}d.")
         return cls.parse({**presets[preset], **own}, f"Settings of {cls.name}")
 
     @classmethod

@@ -46,6 +46,13 @@ def show(workspace: Workspace, dataset: str) -> DataOverview:
             files.append(
                 SourceRecord(file=name, arrived=datetime.fromtimestamp(arrived[rows].max(), UTC), **about)
             )
+    listed = {recording for file in files for recording in file.recordings}
+    for name, rows in rows_of.items():  # 0.1.0 did not record which file gave which recording.
+        if name not in listed:
+            when = datetime.fromtimestamp(arrived[rows].max(), UTC)
+            files.append(
+                SourceRecord(file=name, recordings=[name], rows=size[rows].sum(), arrived=when, present=None)
+            )
     summary = version.summary or summarise(snapshot.segments, version.kind, snapshot.manifest.facts, set())
     fields = version.model_dump(include={"dataset", "kind", "hash", "rows", "groups", "added", "quarantined"})
     return DataOverview(

@@ -48,7 +48,7 @@ class SourceRecord(Record):
     recordings: list[str]
     rows: int  # A copy counts them again.
     arrived: datetime  # its newest rows
-    present: bool  # among the sources, at the last ingest
+    present: bool | None  # among the sources, at the last ingest; None where only the recording is known
 
 
 class DataOverview(Record):

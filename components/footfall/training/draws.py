@@ -18,6 +18,8 @@ class Draws(Protocol):
     def redraws(self) -> bool:
         """Whether each epoch trains on a draw of its own, and not on the sample."""
 
+    def describe(self) -> str: ...
+
     def draw(self, seed: int, epoch: int) -> Data: ...
 
 

@@ -32,7 +32,11 @@ class Trainer:
 
     @classmethod
     def drawing(cls, config: Config, task_settings: Mapping[str, Any], draws: Draws) -> Self:
-        return replace(cls.prepare(config, task_settings, draws.sample), draws=draws)
+        sample = draws.sample
+        try:
+            return replace(cls.prepare(config, task_settings, sample), draws=draws)
+        except DataError as error:
+            raise DataError(f"{draws.describe()} {error}".strip()) from None
 
     @classmethod
     def prepare(cls, config: Config, task_settings: Mapping[str, Any], data: Data) -> Self:

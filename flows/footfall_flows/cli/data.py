@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from footfall.data.store.versions import Version
     from footfall.pipeline.results import DataOverview
 
+SOURCES = {True: "", False: "gone", None: "unknown"}
 NEWEST = 10  # files that `data show` lists
 
 
@@ -72,8 +73,7 @@ def show(
     overview = client.show_data(name)
     shown = overview.files if files else overview.files[-NEWEST:]
     rows = [
-        (f.file, f"{f.rows:,}", f"{f.arrived.astimezone():%Y-%m-%d %H:%M}", "" if f.present else "gone")
-        for f in shown
+        (f.file, f"{f.rows:,}", f"{f.arrived.astimezone():%Y-%m-%d %H:%M}", SOURCES[f.present]) for f in shown
     ]
     lines = [
         *_overview(overview, overview.picture),
@@ -125,7 +125,8 @@ def forget(
         return Result(done, "That was forgotten already.")
     models = [f"{each.name} v{each.version}{' (the champion)' * each.champion}" for each in done.models]
     lines = [
-        f"Forgot {counted(done.rows, 'row')} of {name}: {some_of(done.recordings)}.",
+        f"Forgot {counted(done.rows, 'row') if done.rows else 'data that was only in earlier versions'} "
+        f"of {name}: {some_of(done.recordings)}.",
         f"These models learned from it: {', '.join(models)}. Their weights are as they were."
         if models
         else "No stored model learned from it.",

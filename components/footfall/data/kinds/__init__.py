@@ -89,6 +89,10 @@ class Data(ABC):
     def renamed(self, names: Mapping[str, str]) -> Self:
         """With other names for these recordings."""
 
+    def beyond(self, stored: pd.DataFrame) -> Self:
+        """Without the beginnings that these segments of its own file have, for a kind whose segments are long."""
+        return self
+
     def split_by_recording(self) -> Self:
         """For the kinds whose readers do not see to it."""
         return self

@@ -33,7 +33,7 @@ def with_outcomes(known: Ledger, read: Intake, outcomes: Mapping[str, Outcome]) 
             entries[name] = before.model_copy(update={"reason": reason.removeprefix("- "), "files": files})
             continue
         outcome, gave = outcomes.get(name, Outcome()), dict(before.gave)
-        for recording, span in (outcome.shares | outcome.holds).items():
+        for recording, span in (*outcome.adopted.items(), *outcome.shares.items(), *outcome.holds.items()):
             gave[recording] = widest(span, gave.get(recording, span))
         fields = {"files": files, "holds": outcome.holds, "shares": sorted(outcome.shares), "gave": gave}
         entries[name] = entry.model_copy(update=fields)

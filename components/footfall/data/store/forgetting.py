@@ -109,6 +109,7 @@ class _Successors:
 
     def publish(self, known: Ledger) -> None:
         workspace, dataset = self.holdings.workspace, self.holdings.dataset
+        known = known.model_copy(update={"deleted": sorted({*known.deleted, *self.affected})})
         ledger.save(workspace, dataset, known)
         if (current := versions.current(workspace, dataset)) and current.address in self.affected:
             publishing.publish(workspace, self.of(current.address, current, known.units()), known)

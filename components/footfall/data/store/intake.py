@@ -75,7 +75,11 @@ def read(
     before, known = None if replace else versions.current(workspace, dataset), ledger.load(workspace, dataset)
     # Naming a file that was forgotten takes it back.
     forgotten = [each for each in known.forgotten if not any(path in each.files for path in named)]
-    known = known.model_copy(update={"forgotten": forgotten}) if before else Ledger(forgotten=forgotten)
+    known = (
+        known.model_copy(update={"forgotten": forgotten})
+        if before
+        else Ledger(forgotten=forgotten, deleted=known.deleted)
+    )
 
     scan, last = Scan(workspace, source), inventory.signatures(workspace, dataset) if before else {}
     now = scan.signatures(known, inventory.checks(workspace, dataset))
@@ -85,9 +89,10 @@ def read(
 
     stager = Stager(source, known, scan.stamps, folder)
     if before:
-        manifest = snapshots.open_version(workspace, dataset, before.address).manifest
-        was = before.source or source
-        stager.settled = manifest.kind, manifest.facts
+        stager.stored, was = (
+            snapshots.open_version(workspace, dataset, before.address),
+            before.source or source,
+        )
         stager.binding = all(getattr(was, key) == getattr(source, key) for key in DECIDING)
     staged = _staged(stager, scan.items(unchanged, folder))
     intake = Intake(workspace, dataset, stager.source, named, folder, before, known, scan, unchanged, staged)

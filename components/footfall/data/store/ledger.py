@@ -63,6 +63,7 @@ class Ledger(Record):
         default_factory=dict
     )  # for recordings that continue others, the first of them
     forgotten: list[Forgotten] = Field(default_factory=list)
+    deleted: list[str] = Field(default_factory=list)  # the addresses of the versions that held it
     checks: str = ""  # a hash of the suite and the plug-in checks that the stored data has passed
 
     def units(self) -> set[str]:

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import Field
 
 from footfall.config.workspace import Workspace
-from footfall.data.store import dvc_internals, objects
+from footfall.data.store import dvc_internals, ledger, objects
 from footfall.system.errors import DataError
 from footfall.system.records import Record
 
@@ -53,9 +53,13 @@ def load(workspace: Workspace, dataset: str, address: str) -> Manifest:
         try:
             files = dvc_internals.listed(objects.locate(workspace, dataset, NAME, f"{address}.dir"))
         except objects.Missing:
+            if address in ledger.load(workspace, dataset).deleted:
+                raise objects.Missing(
+                    f"Version {address} of {dataset} held data that has been forgotten."
+                ) from None
             raise objects.Missing(
-                f"Version {address} of {dataset} has not been pulled, was freed by `footfall gc`, held data that was "
-                "forgotten, or is damaged. If a DVC remote has it, get it with `dvc pull`."
+                f"Version {address} of {dataset} has not been pulled, was freed by `footfall gc`, or is damaged. "
+                "If a DVC remote has it, get it with `dvc pull`."
             ) from None
     return _parsed(locate(workspace, dataset, address, NAME, files[NAME]), parts=[Part(files=files)])
 

@@ -69,7 +69,10 @@ def _reconciliation(read: Intake, new: pd.DataFrame, known: Ledger) -> Reconcili
 
 def _described(read: Intake, known: Ledger, verdict: Verdict, changes: list[Change]) -> Version:
     """The version as it was, with all that this ingest has to say."""
-    staged, changed = read.staged, {change.file for change in changes if change.added or change.removed}
+    staged, changed = (
+        read.staged,
+        {change.file for change in changes if change.what not in ("copy", "gone", "forgotten")},
+    )
     before = read.before or Version.blank(read.dataset, datetime.now(UTC))
     notes = wording.abridged(note for file in sorted(changed) for note in staged.notes[file])
     fields = {

@@ -11,7 +11,7 @@ from itertools import chain, count
 import numpy as np
 import pandas as pd
 
-from footfall.data.segments import CALENDAR
+from footfall.data.segments import CALENDAR, stem_of
 from footfall.data.store.catalogue import NONE, Catalogue, Rows
 from footfall.data.store.ledger import ALWAYS, Entry, Ledger, Span
 from footfall.data.store.versions import Change
@@ -24,6 +24,9 @@ class Outcome:
 
     holds: dict[str, Span] = field(default_factory=dict)
     shares: dict[str, Span] = field(default_factory=dict)
+    adopted: dict[str, Span] = field(
+        default_factory=dict
+    )  # recordings of its name that no file was known to have given
     verbs: set[str] = field(default_factory=set)
     added: int = 0
     removed: int = 0
@@ -31,7 +34,12 @@ class Outcome:
 
     def change(self, file: str) -> Change | None:
         what = next(
-            (verb for verb in ("corrected", "grown", "reused", "new", "copy") if verb in self.verbs), None
+            (
+                verb
+                for verb in ("corrected", "shortened", "grown", "reused", "new", "copy")
+                if verb in self.verbs
+            ),
+            None,
         )
         rows = {"added": self.added, "removed": self.removed, "repeated": self.repeated}
         return Change.model_validate({"file": file, "what": what, **rows}) if what else None
@@ -75,6 +83,9 @@ class Reconciliation:
         before = self.known.entries.get(file, Entry.blank())
         # The same bytes were read again, with other options or by a newer reader.
         reread = (before.head, before.tail) == (entry.head, entry.tail)
+        for name in self.unattributed.intersection(recordings):
+            if len(rows := self.table.recordings[name]):
+                outcome.adopted[name] = self.table.span(rows)
         twins = {name: self.table.twins(rows) for name, rows in recordings.items()}
         own = self._own(file, before)
         own |= dict.fromkeys(self._relabelled(file, twins, own), ALWAYS)
@@ -166,8 +177,11 @@ class Reconciliation:
         stays = same_old | (table.start[old] < held[0]) | (table.start[old] > held[1])
         if one_clock and (later or same_new[1:].all()) and not reread:
             stays |= table.start[old] < start
-        if partial:
+        lost = old[~stays]
+        cut_off = same_new.any() and same_new[:-1].all() and len(lost) and table.end[lost].min() > end
+        if partial or (cut_off and not reread):
             stays |= table.end[old] > end
+            outcome.verbs |= {"shortened"} if cut_off else set()
         fresh, beaten = table.contest(old[stays], new[~same_new])
         going = np.append(old[~stays], beaten)
         if len(going) and not later:  # A correction does not make its data any newer.
@@ -230,9 +244,3 @@ class Reconciliation:
     def _unused(self, name: str) -> str:
         names = chain([name], (f"{name}#{number}" for number in count(2)))
         return next(each for each in names if each not in self.table.recordings and each not in self.reserved)
-
-
-def stem_of(name: str) -> str:
-    """The name that a recording had in its file."""
-    stem, mark, number = name.rpartition("#")
-    return stem if mark and number.isdigit() else name

@@ -22,6 +22,7 @@ from footfall.system.durations import format_duration
 from footfall.system.errors import DataError
 
 FEWEST = 5  # segments of each split in a sample, however long they are
+AHEAD = 30 * 86400  # seconds by which data may be dated after both its arrival and all other data
 STRETCHES = 32  # that a draw is made of, at the least. Within one, tracks are unbroken.
 
 
@@ -59,7 +60,10 @@ class Selection:
         """Nothing, where the job simply has all of the data."""
         total, sentences = self.snapshot.manifest.rows, []
         if self.rows < total:
-            sentences.append(f"Its window holds {self.rows:,} of {total:,} rows.")
+            first = datetime.fromtimestamp(self.segments["date"].min(), UTC)
+            sentences.append(
+                f"The job's window, from {first:%Y-%m-%d %H:%M} UTC, holds {self.rows:,} of {total:,} rows."
+            )
         if self.half_life:
             sentences.append(
                 f"Data counted half as much for each {format_duration(self.half_life)} of its age."
@@ -76,7 +80,7 @@ class Selection:
 
     def drawn(self, seed: int, epoch: int) -> pd.DataFrame:
         """A segment's chance of being among them is in proportion to its weight, which halves with each half-life."""
-        age = self.segments["date"].max() - self.segments["date"].to_numpy()
+        age = (newest_date(self.segments) - self.segments["date"].to_numpy()).clip(0)
         weight = 0.5 ** np.minimum(age / (self.half_life or np.inf), 100)
         priority = (
             np.random.default_rng([seed, epoch, 1]).random(self._stretch.max() + 1)[self._stretch] / weight
@@ -114,7 +118,7 @@ def _select(
 ) -> Selection:
     snapshot = snapshots.open_version(workspace, dataset, address)
     own = with_dates(snapshot, dict(arrivals))
-    newest, inside = own["date"].max(), np.ones(len(own), bool)
+    newest, inside = newest_date(own), np.ones(len(own), bool)
     if window.since:
         inside &= own["date"] >= window.since.timestamp()
     if window.last:
@@ -125,6 +129,14 @@ def _select(
             f"{dataset} has no data since {window.since:%Y-%m-%d %H:%M}. Its newest is of {when:%Y-%m-%d %H:%M}."
         )
     return Selection(snapshot, own if inside.all() else own[inside], window.half_life)
+
+
+def newest_date(segments: pd.DataFrame) -> float:
+    """A clock that was set far ahead must not leave all other data behind."""
+    plausible = segments["date"][segments["date"] <= segments["arrived"] + AHEAD]
+    later = np.sort(segments["date"][~(segments["date"] <= plausible.max())])
+    dates = np.append(plausible.max(), later) if len(plausible) else later
+    return float(dates[np.argmax(np.diff(dates, append=np.inf) > AHEAD)]) if len(dates) else np.nan
 
 
 def with_dates(snapshot: Snapshot, arrivals: Mapping[str, datetime]) -> pd.DataFrame:

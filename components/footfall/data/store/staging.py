@@ -19,6 +19,7 @@ from footfall.data.store import drafts, inventory, ledger, snapshots
 from footfall.data.store.drafts import Draft
 from footfall.data.store.items import Item
 from footfall.data.store.ledger import Entry, Ledger
+from footfall.data.store.snapshots import Snapshot
 from footfall.data.validation.checks import TableChecks
 from footfall.plugins import discovery
 from footfall.system.errors import (
@@ -66,8 +67,12 @@ class Stager:
     known: Ledger
     stamps: inventory.Stamps
     scratch: Path
-    settled: tuple[str, dict[str, Any]] | None = None  # the stored data's kind and facts
-    binding: bool = True  # False where the user has changed an option that decides them
+    stored: Snapshot | None = None
+    binding: bool = True  # False where the user has changed an option that decides the stored data's facts
+
+    @property
+    def settled(self) -> tuple[str, dict[str, Any]] | None:
+        return (self.stored.manifest.kind, self.stored.manifest.facts) if self.stored else None
 
     def stage(self, items: list[Item]) -> Staged:
         """Without binding facts, the largest good item settles them, unless most of the others disagree with it."""
@@ -151,7 +156,8 @@ class Stager:
                 continue
             options, seen = self._options(item, entry, low, staged), []
             try:
-                for data in reading.pieces_of(item.reader, [*item.members, *item.companions], options):
+                for piece in reading.pieces_of(item.reader, [*item.members, *item.companions], options):
+                    data = self._beyond_stored(item, piece)
                     own = segments.dated(data.segments, item.members[0].file.name)
                     seen.append(own["date"].fillna(entry.arrived.timestamp()))
                     if (inside := seen[-1].between(low, high, "left")).any():
@@ -162,6 +168,12 @@ class Stager:
         for (low, high), fault in errors.items():
             if not dates or any(own.between(low, high, "left").any() for own in dates):
                 raise fault
+
+    def _beyond_stored(self, item: Item, data: Data) -> Data:
+        if not self.stored or not (before := self.known.entries.get(item.name)):
+            return data
+        own = self.stored.segments[self.stored.segments["recording"].isin(before.gave)]
+        return data.beyond(own.assign(recording=own["recording"].map(segments.stem_of)))
 
     def _options(self, item: Item, entry: Entry, moment: float, staged: Staged) -> Source:
         """The user's, and beneath those what has been settled."""

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from footfall.data import segments
 from footfall.data.store.ledger import Entry, Forgotten, Ledger, Stretch
-from footfall.data.store.reconciliation import stem_of
 
 MARKS = 16  # segments of a recording, by which a copy of it is known
 
@@ -50,7 +49,7 @@ def covering(new: pd.DataFrame, known: Ledger, entries: Mapping[str, Entry]) -> 
         for file in each.files.keys() & entries.keys():
             entry, before = entries[file], known.entries.get(file)
             if entry.head == each.files[file]:
-                stretches.append((f"{file}\n{stem_of(each.recording)}", each.span))
+                stretches.append((f"{file}\n{segments.stem_of(each.recording)}", each.span))
                 if before and before.tail == entry.tail and not before.holds and not before.shares:
                     whole_files.add(file)  # Other options may have given it other times.
     return np.asarray(segments.within(keyed, stretches) | new["file"].isin(whole_files))

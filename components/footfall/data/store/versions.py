@@ -32,7 +32,7 @@ class Change(Record):
     """What an ingest made of one file."""
 
     file: str
-    what: Literal["new", "grown", "corrected", "reused", "copy", "gone", "forgotten"]
+    what: Literal["new", "grown", "corrected", "shortened", "reused", "copy", "gone", "forgotten"]
     added: int = 0  # rows
     removed: int = 0
     repeated: int = 0  # that other files had brought already

@@ -14,8 +14,9 @@ SENTENCES = {
     "grown": "Grew: {files}, by {gained}.",
     "reused": "Came under a name that was used before: {files}, with {gained}. The earlier data stays.",
     "corrected": "Corrected: {files}, where {added} replaced {removed}.",
+    "shortened": "Lost its end, and is otherwise the same: {files}. The rows that it lost stay.",
     "copy": "Stored already, and counted once: {files}.",
-    "forgotten": "Left out, since it was forgotten: data in {files}.",
+    "forgotten": "Left out, since it was forgotten: data in {files}. To take a file back, name it in `data add`.",
     "gone": "Went from the sources: {files}. The data stays.",
 }
 

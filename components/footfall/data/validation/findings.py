@@ -33,7 +33,7 @@ def describe_failures(findings: list[Finding]) -> str:
     for finding in findings:
         if not finding.passed:
             rule = "" if finding.rule == finding.check else f" ({finding.rule})"
-            lines.append(f"- Not true: {finding.check}{rule}. {finding.cause}".strip())
+            lines.append(f"- Fails the check that {finding.check}{rule}. {finding.cause}".strip())
             lines += [f"    {example}" for example in finding.examples]
     return "\n".join(lines)
 

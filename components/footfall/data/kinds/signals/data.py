@@ -18,6 +18,7 @@ from footfall.data.kinds import Data
 
 MAX_G = 4.0  # of a recording's mean acceleration; standing still is 1 and running about 1.5
 HEAD = 128  # samples by which a recording that has grown is known again
+ROLLED = 1.0  # seconds by which both ends of a recording must have moved on, for it not to be a correction
 TABLES = ("recordings", "labelled", "truth")
 
 
@@ -144,6 +145,27 @@ class Signals(Data):
             self, recordings=self.recordings.assign(name=[names.get(name, name) for name in own])
         )
         return signals.split_by_recording() if "group" in self.recordings else signals
+
+    def beyond(self, stored: pd.DataFrame) -> Self:
+        """An export of the last few days begins within a stored recording, and goes on after it."""
+        own = self.recordings.assign(last=self.recordings["time"] + (self.sizes - 1) / self.rate)
+        pairs = own[["name", "person", "time", "last"]].reset_index()
+        pairs = pairs.merge(stored, left_on=["name", "person"], right_on=["recording", "subject"])
+        pairs = pairs[
+            pairs["time"].between(pairs["start"] + ROLLED, pairs["end"])
+            & (pairs["last"] > pairs["end"] + ROLLED)
+        ]
+        if pairs.empty:
+            return self
+        known = (pairs["end"] - pairs["time"]).groupby(pairs["index"]).max()
+        skip = ((known * self.rate).round() + 1).reindex(own.index, fill_value=0).astype(np.int64)
+        recordings = self.recordings.assign(start=own["start"] + skip, time=own["time"] + skip / self.rate)
+        tables = {}
+        for name in ("labelled", "truth"):
+            table = getattr(self, name)
+            first = recordings["start"].to_numpy()[table["recording"]]
+            tables[name] = table.assign(start=np.maximum(table["start"], first))[table["end"] > first]
+        return self._gathered([replace(self, recordings=recordings, **tables)], lambda every: every)
 
     def split_by_recording(self) -> Self:
         names = self.recordings["name"]
