@@ -80,18 +80,19 @@ def test_most_files_settle_the_step(site):
     [
         ("time", lambda time: time * 1000),
         ("time", lambda time: time * 0),
+        ("time", lambda time: time * np.nan),
         ("x", lambda x: x * 0 - 9999),
         ("y", lambda y: y * np.inf),
         ("y", lambda y: y * np.nan),
         ("x", lambda x: x + 20),
     ],
-    ids=["milliseconds", "time zero", "placeholder", "infinity", "one coordinate", "a leap"],
+    ids=["milliseconds", "time zero", "no time", "placeholder", "infinity", "one coordinate", "a leap"],
 )
 def test_a_few_impossible_rows_become_gaps_with_their_lines(site, column, wrong):
     rows, bad = day(1), [0, 700, 1500]
     rows.loc[bad, column] = wrong(rows.loc[bad, column])
     site.write("1.csv", "A title\n\n" + rows.to_csv(index=False))
-    assert "1, lines 4, 704, 1504: 3 rows have an impossible time or position" in site.start().notes[0]
+    assert "1.csv, lines 4, 704, 1504: 3 rows have an impossible time or position" in site.start().notes[0]
     measured = site.table().query("not filled")
     assert len(measured) == len(rows) - 3
     assert measured[["x", "y"]].abs().max().max() < 10

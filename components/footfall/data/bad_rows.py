@@ -12,7 +12,7 @@ SHOWN = 10
 ERA = (
     1e8  # seconds, about three years. A time further than this from most others is in another unit, or zero.
 )
-Places = Callable[[str, Sequence[int]], str]  # from a recording and some of its rows to `lines 4, 9`
+Places = Callable[[str, Sequence[int]], str]  # from a recording and some of its rows to `a.csv, lines 4, 9`
 
 
 def impossible_times(time: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -26,13 +26,13 @@ def usual(values: NDArray[np.float64]) -> float:
     return float(np.median(finite)) if len(finite := some[np.isfinite(some)]) else 0.0
 
 
-def note(name: str, count: int, rows: int, what: str, where: str) -> str:
-    """`where` names the first SHOWN of them. More than a few refuse the file."""
+def note(count: int, rows: int, what: str, where: str) -> str:
+    """`where` names the file, and the first SHOWN of them. More than a few refuse the file."""
     where += f" and {count - SHOWN:,} more" if count > SHOWN else ""
     if count > FEW * rows:
         raise DataError(
-            f"{name}, {where}: {count:,} of {rows:,} rows have an impossible {what}, and at most {FEW:.0%} may. "
+            f"{where}: {count:,} of {rows:,} rows have an impossible {what}, and at most {FEW:.0%} may. "
             "Correct them, or leave those cells empty."
         )
     outcome = "One row has" if count == 1 else f"{count:,} rows have"
-    return f"{name}, {where}: {outcome} an impossible {what}, and became {'a gap' if count == 1 else 'gaps'}."
+    return f"{where}: {outcome} an impossible {what}, and became {'a gap' if count == 1 else 'gaps'}."

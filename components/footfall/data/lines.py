@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from footfall.config.source import SourceFile
+
 TAIL = 2**15  # bytes
 COMPARED = 20  # the fewest lines that can show what a whole one looks like
 RARE = 0.02
@@ -48,10 +50,10 @@ def _decimals(cell: bytes) -> int:
     return len(digits[1]) if (digits := re.search(rb"[.,](\d*)", cell)) else 0
 
 
-def places(path: Path, rows: Sequence[int], *, after: int = 0, blank: str = "") -> str:
-    """The lines that hold these rising rows, as in `lines 4, 9`. Lines of only `blank` characters hold none."""
+def places(file: SourceFile, rows: Sequence[int], *, after: int = 0, blank: str = "") -> str:
+    """The lines that hold these rising rows, as in `a.csv, lines 4, 9`. Those of only `blank` hold none."""
     wanted, numbers, row = set(rows), [], 0
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+    with file.path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
             if (
                 number > after
@@ -61,4 +63,4 @@ def places(path: Path, rows: Sequence[int], *, after: int = 0, blank: str = "") 
                 numbers += [number] * (row in wanted)
                 if (row := row + 1) > rows[-1]:
                     break
-    return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+    return f"{file.name}, line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"

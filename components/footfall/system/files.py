@@ -29,6 +29,12 @@ def write_text(path: Path, text: str, mode: int = 0o666) -> None:
         file.write(text.encode())
 
 
+def flush(file: Path) -> None:
+    """Wait until it is on disk."""
+    with file.open("rb") as content:
+        os.fsync(content.fileno())
+
+
 def size_of(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 

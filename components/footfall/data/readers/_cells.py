@@ -33,13 +33,13 @@ class Table:
     def places(self, rows: Sequence[int]) -> str:
         """Of rising rows of the file."""
         if not self.separator:
-            return f"row{'s' * (len(rows) > 1)} {', '.join(str(row + 1) for row in rows)}"
-        return lines.places(self.file.path, rows, after=self.header_line, blank=f'{self.separator}"')
+            return f"{self.file.name}, row{'s' * (len(rows) > 1)} {', '.join(str(row + 1) for row in rows)}"
+        return lines.places(self.file, rows, after=self.header_line, blank=f'{self.separator}"')
 
     def refuse(self, ours: str, row: int, remedy: str) -> DataError:
         value, place = self.columns[ours][row].as_py(), self.places([self.first_row + row])
         cell = "empty" if value is None else repr(value)
-        return DataError(f"{self.file.name}, {place}: {self.names[ours]} is {cell}. {remedy}")
+        return DataError(f"{place}: {self.names[ours]} is {cell}. {remedy}")
 
     def unit(self, ours: str) -> str | None:
         """As in `x (cm)` or `time_ms`."""

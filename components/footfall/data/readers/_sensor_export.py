@@ -114,7 +114,7 @@ class Export:
             raise DataError(f"{self.file.name} has no rows. Remove it, or export it again.")
         if len(wrong := np.unique(np.concatenate(bad))):
             where = table.places(wrong[: bad_rows.SHOWN].tolist())
-            self.notes.append(bad_rows.note(self.file.name, len(wrong), total, "time or value", where))
+            self.notes.append(bad_rows.note(len(wrong), total, "time or value", where))
 
     def _numbered(self, keys: list[pd.Series]) -> NDArray[np.int64]:
         codes = [key.array.codes.astype(np.int64) for key in keys]

@@ -44,7 +44,7 @@ def by_recording(files: Sequence[SourceFile]) -> dict[str, SourceFile]:
 
 def lines_in(files: Sequence[SourceFile]) -> Places:
     """For files without a header, which are named by `by_recording`."""
-    return lambda recording, rows: lines.places(by_recording(files)[recording].path, rows)
+    return lambda recording, rows: lines.places(by_recording(files)[recording], rows)
 
 
 def numbers(file: SourceFile, columns: Sequence[str], *, by_line: bool = False) -> pd.DataFrame:

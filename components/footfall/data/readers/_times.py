@@ -54,7 +54,8 @@ def clock_and_numbers(
     if ours == "frame" and not source.fps:
         raise UsageError(f"{table.file.name} counts time in frames. Say how many make a second with --fps.")
     column = table.columns[ours]
-    if column.null_count:
+    few_are_empty = pa.types.is_floating(column.type) and column.null_count <= bad_rows.FEW * len(column)
+    if column.null_count and (source.for_inference or not few_are_empty):  # Otherwise those rows become gaps.
         raise table.refuse(
             ours, compute.index(column.is_null(), True).as_py(), "Fill it in, or remove the row."
         )

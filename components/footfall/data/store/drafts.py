@@ -11,6 +11,7 @@ import pandas as pd
 from footfall.data.kinds import Data
 from footfall.data.store import dvc_internals
 from footfall.data.store.manifests import SEGMENTS, Part
+from footfall.system.files import flush
 
 MAX_PIECES = 200  # in one part. Each may hold a file open.
 NOT_STORED = ["file", "part", "place", "arrived"]
@@ -35,6 +36,8 @@ def write(data: Data, segments: pd.DataFrame, scratch: Path) -> Draft:
     segments.drop(columns=NOT_STORED, errors="ignore").to_parquet(
         folder / SEGMENTS, index=False, write_statistics=False, use_dictionary=False
     )
+    for file in folder.iterdir():  # The disk can catch up while the next part is read.
+        flush(file)
     part = Part(files={file.name: dvc_internals.md5(file) for file in sorted(folder.iterdir())})
     return Draft(folder, part, segments, type(data), data.metadata())
 

@@ -1,6 +1,5 @@
 """The files of a dataset's store. Each is named by its MD5, is linked into DVC's cache, and never changes."""
 
-import os
 import re
 import shutil
 from pathlib import Path, PurePosixPath
@@ -8,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from footfall.config.workspace import Workspace
 from footfall.data.store import dvc_internals, dvc_project, remote
 from footfall.system.errors import DataError
-from footfall.system.files import replacing, write_text
+from footfall.system.files import flush, replacing, write_text
 
 Object = tuple[str, str]  # a name such as tracks.parquet, and an MD5
 _verified = set[tuple[Path, int]]()
@@ -54,8 +53,7 @@ def is_whole(file: Path, md5: str) -> bool:
 
 def add(workspace: Workspace, dataset: str, name: str, md5: str, file: Path) -> None:
     """A damaged copy is replaced."""
-    with file.open("rb") as content:
-        os.fsync(content.fileno())
+    flush(file)
     file.chmod(0o444)
     for target in (dvc_internals.cached(workspace, md5), path(workspace, dataset, name, md5)):
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -28,7 +28,7 @@ def without_impossible(table: pd.DataFrame, places: bad_rows.Places | None) -> t
             bad = _strays(same[own], time[own], x[own], y[own])
         if bad.any():
             keep[own], where = ~bad, _where(name, table[own][bad], places)
-            notes.append(bad_rows.note(name, int(bad.sum()), len(bad), "time or position", where))
+            notes.append(bad_rows.note(int(bad.sum()), len(bad), "time or position", where))
     return table[keep].reset_index(drop=True) if notes else table, notes
 
 
@@ -63,4 +63,5 @@ def _strays(
 def _where(recording: str, rows: pd.DataFrame, places: bad_rows.Places | None) -> str:
     if places:
         return places(recording, sorted(rows["row"])[: bad_rows.SHOWN])
-    return ", ".join(f"id {row.agent} at {row.time:.15g} s" for row in rows[: bad_rows.SHOWN].itertuples())
+    shown = (f"id {row.agent} at {row.time:.15g} s" for row in rows[: bad_rows.SHOWN].itertuples())
+    return ", ".join([recording, *shown])
