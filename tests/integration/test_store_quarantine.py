@@ -75,6 +75,13 @@ def test_most_files_settle_the_step(site):
     assert (site.start().summary.rate, site.version.quarantined) == (1.25, [])
 
 
+def test_a_large_bad_file_does_not_settle_the_step(site):
+    site.write("frames.csv", day(0, 1200).eval("time = time * 25"))
+    site.write("2.csv", day(2))
+    assert list(quarantined(site.start())) == ["frames.csv"]
+    assert site.holds(day(2))
+
+
 @pytest.mark.parametrize(
     ("column", "wrong"),
     [

@@ -10,7 +10,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from footfall.config import params
 from footfall.config.source import Source, covers
@@ -27,6 +27,7 @@ from footfall.system.locks import locked
 log = logging.getLogger(__name__)
 STORE = __package__
 VALIDATOR = ["footfall.data.validation.lazy_scipy", f"{STORE}.quarantine"]  # the modules that it loads first
+MAX_REREADS = 3
 # Fresh pages from the kernel cost a third of reading a large table, so glibc is told to keep those that are freed.
 REUSED_MEMORY = {
     "MALLOC_MMAP_MAX_": "0",
@@ -78,7 +79,6 @@ class Ingestion(ExitStack):
         self.forced = replace or any(self._is_doubted(path) for path in named)
         if self._unchanged:
             return
-        shutil.rmtree(self.folder, ignore_errors=True)
         env = REUSED_MEMORY | dict(os.environ)
         # Great Expectations takes as long to import as a large file does to read, so it does so meanwhile.
         self.validator = self.enter_context(calls.ChildProcess(env, VALIDATOR))
@@ -87,7 +87,8 @@ class Ingestion(ExitStack):
             if ledger.unfinished(self.workspace, self.dataset).exists():
                 self.reader.call(f"{STORE}.forgetting:finish", self.workspace, self.dataset)
             given = self.workspace, self.dataset, self.source, named, replace, self.folder
-            self.to_validate = self.reader.call(f"{STORE}.intake:read", *given)
+            self.read = partial(self.reader.call, f"{STORE}.intake:read", *given)
+            self.to_validate = self.read()
 
     def validate(self) -> Version:
         """Accept the good files and quarantine the bad. Where that leaves nothing to go on with, it raises."""
@@ -95,11 +96,7 @@ class Ingestion(ExitStack):
             return self._unchanged
         workspace, dataset = self.workspace, self.dataset
         with self._naming_deaths():
-            verdict = (
-                self.validator.call(f"{STORE}.quarantine:judge", self.folder)
-                if self.to_validate
-                else Verdict()
-            )
+            verdict = self._verdict()
             try:
                 merged = self.reader.call(f"{STORE}.merging:merge", self.folder, verdict)
             except ValidationFailed as failure:
@@ -129,6 +126,17 @@ class Ingestion(ExitStack):
     def _unchanged(self) -> Version | None:
         same = self.source == params.load(self.workspace).datasets.get(self.dataset)
         return fresh(self.workspace, self.dataset) if same and not self.forced else None
+
+    def _verdict(self) -> Verdict:
+        """A bad file may have given the others a wrong step. They are then read again, and another file settles it."""
+        invalid = list[str]()
+        while self.to_validate:
+            verdict: Verdict = self.validator.call(f"{STORE}.quarantine:judge", self.folder)
+            if verdict.unsettling in ("", *invalid) or len(invalid) == MAX_REREADS:
+                return verdict
+            invalid.append(verdict.unsettling)
+            self.to_validate = self.read(invalid)
+        return Verdict()
 
     def _is_doubted(self, path: str) -> bool:
         """Whether naming it must read a file again, to refuse it or to take it back after it was forgotten."""

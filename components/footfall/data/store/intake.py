@@ -1,6 +1,7 @@
 """The first step of an ingest: reading what is new. quarantine.py validates it, and merging.py joins it to the rest."""
 
 import pickle
+import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -66,9 +67,19 @@ def load(folder: Path) -> Intake:
 
 
 def read(
-    workspace: Workspace, dataset: str, source: Source, named: Sequence[str], replace: bool, folder: Path
+    workspace: Workspace,
+    dataset: str,
+    source: Source,
+    named: Sequence[str],
+    replace: bool,
+    folder: Path,
+    invalid: Sequence[str] = (),
 ) -> bool:
-    """Read what is new into drafts, and say whether there is anything to validate."""
+    """Read what is new into drafts, and say whether there is anything to validate.
+
+    `invalid` are items that have failed validation, and must not settle the step or the rate.
+    """
+    shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     tempfile.tempdir = str(folder)  # for decoded video, and tables that do not fit in memory
     reading.check_options(find_reader(source.format), source)
@@ -87,7 +98,7 @@ def read(
     asked = {file for file in doubted if any(covers(path, file) for path in named)}
     unchanged = {file for file in now if now[file] == last.get(file)} - asked
 
-    stager = Stager(source, known, scan.stamps, folder)
+    stager = Stager(source, known, scan.stamps, folder, invalid)
     if before:
         stager.stored, was = (
             snapshots.open_version(workspace, dataset, before.address),

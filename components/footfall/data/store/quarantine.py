@@ -32,7 +32,13 @@ def judge(folder: Path) -> Verdict:
         if not all(finding.passed for finding in findings):
             return Verdict(failed_in_store=findings)
         judge.passed = findings
-    return Verdict(passed=judge.passed, failed=judge.failed, limits=judge.validator.limits)
+    is_unsettled = len(staged.entries) > 1 and staged.settled_by in {*judge.failed, *staged.faults}
+    return Verdict(
+        unsettling=staged.settled_by * is_unsettled,
+        passed=judge.passed,
+        failed=judge.failed,
+        limits=judge.validator.limits,
+    )
 
 
 @dataclass

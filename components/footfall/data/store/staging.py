@@ -1,7 +1,7 @@
 """Reading items into drafts. An item that cannot be read gets a reason, and the others go on."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -43,6 +43,7 @@ class Staged:
 
     kind: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
+    settled_by: str = ""  # the item, if they are not the stored data's
     implied: dict[str, Any] = field(default_factory=dict)
     drafts: list[Draft] = field(default_factory=list)
     extremes: list[TableChecks] = field(default_factory=list)  # of the drafts' tables
@@ -67,6 +68,7 @@ class Stager:
     known: Ledger
     stamps: inventory.Stamps
     scratch: Path
+    invalid: Collection[str]  # items that must not settle anything
     stored: Snapshot | None = None
     binding: bool = True  # False where the user has changed an option that decides the stored data's facts
 
@@ -79,7 +81,7 @@ class Stager:
         if self.settled and self.binding:
             return self._read_all(items, Staged(*self.settled))
         sizes = {item.name: item.size for item in items}
-        by_size = sorted(items, key=lambda item: -sizes[item.name])
+        by_size = sorted(items, key=lambda item: (item.name in self.invalid, -sizes[item.name]))
         staged = self._read_all(by_size, Staged())
         telling = [item for item in by_size if sizes[item.name] >= TINY * sizes[by_size[0].name]]
         others = [item for item in telling if isinstance(staged.faults.get(item.name), Mismatch)]
@@ -202,7 +204,7 @@ def _settle(item: Item, data: Data, staged: Staged) -> None:
     """The first data settles the facts, and later data must have them. The scene is the latest that any file gave."""
     own = data.metadata()
     if not staged.kind:
-        staged.kind, staged.facts = data.kind, own
+        staged.kind, staged.facts, staged.settled_by = data.kind, own, item.name
     if data.kind != staged.kind:
         raise Mismatch(f"It holds {data.kind}, and the dataset holds {staged.kind}.")
     for key, value in essential(own).items():

@@ -22,6 +22,7 @@ class Verdict(Record):
 
     passed: list[Finding] = Field(default_factory=list)  # of the last data that passed
     failed: dict[str, list[Finding]] = Field(default_factory=dict)  # by file
+    unsettling: str = ""  # a file that failed, after it had settled the step or the rate for the others
     failed_in_store: list[Finding] = Field(
         default_factory=list
     )  # of stored data, under checks that have changed
