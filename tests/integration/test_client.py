@@ -95,7 +95,9 @@ def test_a_dataframe_that_has_grown_is_not_counted_twice(workspace):
     assert client.add_data("hall", tracks).rows == len(tracks)
     assert client.add_data("hall", tracks[~early]).rows == len(tracks)
     assert client.show_data("hall").summary.tracks == len(tracks[["recording", "id"]].drop_duplicates())
-    assert client.forget_data("hall", "data/frames").rows == len(tracks)
+    recordings = client.table("hall")["recording"]
+    morning = recordings[recordings.str.endswith("morning")]
+    assert client.forget_data("hall", list(morning.unique())).rows == len(morning)
     assert not list(workspace.frames("hall").iterdir())
 
 

@@ -1,5 +1,7 @@
 """Data leaves the store only when the user says so, and then no copy of it is left."""
 
+import shutil
+
 import pandas as pd
 import pytest
 
@@ -131,3 +133,21 @@ def test_a_name_that_is_reused_after_the_upgrade_stands_for_its_earlier_data_too
     assert site.changes() == {"simulated-morning.txt": "new"}
     assert sum(file.rows for file in inspection.show(site.workspace, "crowd").files) == site.version.rows
     assert site.forget("simulated-morning.txt").recordings == ["simulated-morning", "simulated-morning#2"]
+
+
+def test_a_damaged_part_can_be_given_up_but_only_as_a_whole(site):
+    for number in (1, 2):
+        site.write(f"{number}.csv", day(number))
+    site.start()
+    (part,) = site.workspace.store("hall").glob("tracks-*")
+    shutil.rmtree(site.folder)
+    part.chmod(0o644)
+    part.write_bytes(b"rot")
+    site.write("3.csv", day(3))
+    with pytest.raises(DataError, match=r"forget these recordings with it: 2\."):
+        site.forget("1.csv")
+    with pytest.raises(DataError, match="is damaged, and its source has gone"):
+        site.night()
+    site.forget("1", "2")
+    site.night()
+    assert site.holds(day(3))

@@ -25,9 +25,9 @@ def forget(
     with ingestion.turn(workspace, dataset):
         forgetting.finish(workspace, dataset)
         before, known = versions.current(workspace, dataset), ledger.load(workspace, dataset)
-        table = forgetting.all_segments(Holdings(workspace, dataset))
+        everything = forgetting.all_segments(holdings := Holdings(workspace, dataset))
         meant = {
-            name: stretches_named(name, label, table, known)
+            name: stretches_named(name, label, everything, known)
             for name, label in zip(names, labels, strict=True)
         }
         if unknown := [name for name in names if not meant[name]]:
@@ -36,7 +36,7 @@ def forget(
                 f"See `footfall data show {dataset} --files`."
             )
         stretches = sorted({each for own in meant.values() for each in own})
-        table = table[segments.within(table, stretches)]
+        table = everything[segments.within(everything, stretches)]
         recordings = set(table["recording"].unique())
         arrived = (
             [before.arrivals[part] for part in set(table["id"]) & before.arrivals.keys()] if before else []
@@ -47,7 +47,7 @@ def forget(
             list(_learners(Registry(workspace), dataset, table, since)) if has_registry and recordings else []
         )
         if recordings:
-            forgetting.begin(workspace, dataset, list(tombstones.of(table, stretches, known)))
+            forgetting.begin(holdings, everything, list(tombstones.of(table, stretches, known)))
             forgetting.finish(workspace, dataset)
             remote.push(workspace, dataset)
         after = versions.current(workspace, dataset)

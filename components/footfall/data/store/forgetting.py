@@ -21,24 +21,34 @@ from footfall.data.store.retention import Holdings
 from footfall.data.store.snapshots import Snapshot
 from footfall.data.store.versions import Version
 from footfall.data.summary import summarise
+from footfall.system.errors import DataError
 from footfall.system.files import write_text
 from footfall.system.locks import locked
 
 
 def all_segments(holdings: Holdings) -> pd.DataFrame:
     """Of every part, each with its part's `id` and its `place` there."""
-    parts = {part.id: (address, part) for address, own in holdings.manifests.items() for part in own.parts}
     tables = [
         snapshots.segments_of(holdings.workspace, holdings.dataset, *each).assign(
             id=name, place=lambda own: own.index
         )
-        for name, each in parts.items()
+        for name, each in holdings.parts().items()
     ]
     return pd.concat(tables or [snapshots.no_segments().assign(id="")], ignore_index=True)
 
 
-def begin(workspace: Workspace, dataset: str, forgotten: list[Forgotten]) -> None:
-    """From here on they are as good as gone."""
+def begin(holdings: Holdings, table: pd.DataFrame, forgotten: list[Forgotten]) -> None:
+    """From here on they are as good as gone. So first, each part that must be written again has to be whole."""
+    workspace, dataset = holdings.workspace, holdings.dataset
+    doomed = segments.within(table, [(each.recording, each.span) for each in forgotten])
+    rest = table[~doomed & table["id"].isin(table["id"][doomed])]
+    for address, part in map(holdings.parts().__getitem__, rest["id"].unique()):
+        if not Snapshot(workspace, dataset, address, holdings.manifests[address]).is_whole(part):
+            others = ", ".join(rest["recording"][rest["id"] == part.id].unique())
+            raise DataError(
+                "That data shares a part with other data, and the part is damaged or has not been pulled. "
+                f"Get it with `dvc pull`, or forget these recordings with it: {others}."
+            )
     write_text(ledger.unfinished(workspace, dataset), Ledger(forgotten=forgotten).model_dump_json())
 
 
@@ -59,9 +69,7 @@ def finish(workspace: Workspace, dataset: str) -> None:
     with locked(workspace.lock("data")):
         remote.delete(workspace, (holdings := Holdings(workspace, dataset)).doomed(successors.affected))
         holdings.drop(successors.affected)
-    _delete_other_copies(
-        workspace, dataset, [name for name, entry in known.entries.items() if not entry.gave]
-    )
+    _delete_other_copies(workspace, dataset, {name for each in forgotten for name in each.files})
     file.unlink()
 
 
@@ -85,11 +93,11 @@ def _without(known: Ledger, forgotten: list[Forgotten], left: pd.DataFrame) -> L
     return known.model_copy(update={"entries": entries, "forgotten": earlier + forgotten})
 
 
-def _delete_other_copies(workspace: Workspace, dataset: str, emptied: list[str]) -> None:
-    """Of the `emptied` files, only DataFrames go. They are the workspace's own, and not the user's."""
+def _delete_other_copies(workspace: Workspace, dataset: str, files: set[str]) -> None:
+    """Of the `files` that had the data, only DataFrames go. They are the workspace's own, and not the user's."""
     for folder in (workspace.state / "fetched" / dataset, workspace.scratch / dataset):
         shutil.rmtree(folder, ignore_errors=True)
-    for file in map(workspace.path, emptied):
+    for file in map(workspace.path, files):
         if file.parent == workspace.frames(dataset):
             file.unlink(missing_ok=True)
     workspace.picture(dataset).unlink(missing_ok=True)
@@ -101,11 +109,11 @@ class _Successors:
     def __init__(self, holdings: Holdings, left: pd.DataFrame, tainted: set[str], scratch: Path) -> None:
         self.holdings, self.table, self.tainted, self.scratch = holdings, left, tainted, scratch
         self.places, self.drafts = left.groupby("id").indices, dict[str, list[Draft]]()
-        ids = {address: {part.id for part in own.parts} for address, own in holdings.manifests.items()}
-        self.affected = [address for address in ids if ids[address] & tainted]
-        self.safe = set().union(
-            *(ids[address] for address in ids.keys() - set(self.affected))
-        )  # in other versions
+        versions_parts = (
+            (address, {part.id for part in own.parts}) for address, own in holdings.manifests.items()
+        )
+        self.affected = [address for address, ids in versions_parts if ids & tainted]
+        self.safe = set(holdings.parts(without=self.affected))
 
     def publish(self, known: Ledger) -> None:
         workspace, dataset = self.holdings.workspace, self.holdings.dataset

@@ -73,9 +73,8 @@ class Ingestion(ExitStack):
 
     def ingest(self, named: Sequence[str] = (), *, replace: bool = False) -> None:
         """Read the sources that are new or changed. Some of the `named` paths' data must be good."""
-        replace |= (
-            self.dataset not in params.load(self.workspace).datasets
-        )  # It may have been removed before.
+        # A dataset that was removed starts again when its name is used again.
+        replace |= self.dataset not in params.load(self.workspace).datasets
         self.forced = replace or any(self._is_doubted(path) for path in named)
         if self._unchanged:
             return

@@ -23,12 +23,14 @@ class Holdings:
                 self.manifests[address] = manifests.load(workspace, dataset, address)
         self.is_whole = set(listed) <= set(self.manifests)
 
+    def parts(self, without: Collection[str] = ()) -> dict[str, tuple[str, Part]]:
+        """By id, each with the address of a version that has it. The versions `without` are left aside."""
+        own = {address: self.manifests[address].parts for address in self.manifests if address not in without}
+        return {part.id: (address, part) for address in own for part in own[address]}
+
     def redundant(self, candidates: Collection[str]) -> list[str]:
         """Those of the `candidates` whose every row is also in a version that stays."""
-        kept = dict[str, tuple[str, Part]]()
-        for address in self.manifests.keys() - set(candidates):
-            kept |= {part.id: (address, part) for part in self.manifests[address].parts}
-        going, have, counted = [], set[int](), set[str]()
+        kept, going, have, counted = self.parts(without=candidates), [], set[int](), set[str]()
         for address in (address for address in self.manifests if address in candidates):
             if own := [part for part in self.manifests[address].parts if part.id not in kept]:
                 have.update(*(self.digests(*kept[each], masked=True) for each in kept.keys() - counted))
