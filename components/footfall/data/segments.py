@@ -94,14 +94,24 @@ def among(segments: pd.DataFrame, wanted: pd.DataFrame) -> NDArray[np.bool_]:
     return np.asarray(pd.MultiIndex.from_frame(segments[KEY]).isin(pd.MultiIndex.from_frame(wanted[KEY])))
 
 
+class Stretches:
+    """Finds the segments that reach into a stretch of a recording."""
+
+    def __init__(self, segments: pd.DataFrame) -> None:
+        self.of_recording = segments.groupby("recording", sort=False).indices
+        self.start, self.end = segments["start"].to_numpy(), segments["end"].to_numpy()
+
+    def rows(self, stretches: Iterable[tuple[str, tuple[float, float]]]) -> NDArray[np.int64]:
+        """Each stretch is a recording, with a start and an end."""
+        inside = [none := np.zeros(0, np.int64)]
+        for recording, (low, high) in stretches:
+            own = self.of_recording.get(recording, none)
+            inside.append(own[(self.start[own] <= high) & (low <= self.end[own])])
+        return np.concatenate(inside)
+
+
 def within(segments: pd.DataFrame, stretches: Iterable[tuple[str, tuple[float, float]]]) -> NDArray[np.bool_]:
-    """Which of them reach into any of these stretches, each a recording with a start and an end."""
-    inside, rows_of = np.zeros(len(segments), bool), segments.groupby("recording", sort=False).indices
-    start, end = segments["start"].to_numpy(), segments["end"].to_numpy()
-    for recording, (low, high) in stretches:
-        rows = rows_of.get(recording, [])
-        inside[rows] |= (start[rows] <= high) & (low <= end[rows])
-    return inside
+    return np.isin(np.arange(len(segments)), Stretches(segments).rows(stretches))
 
 
 def hash_of(kind: str, facts: Mapping[str, Any], segments: pd.DataFrame, groups: int) -> str:

@@ -5,14 +5,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv, parquet
 
 from footfall.config import params
 from footfall.config.workspace import Workspace
+from footfall.data import segments
 from footfall.data.store import ingestion, ledger, selection, snapshots, versions
+from footfall.data.store.ledger import ALWAYS, Ledger
 from footfall.data.store.overview import draw
 from footfall.data.store.versions import Version
 from footfall.data.summary import summarise
@@ -32,35 +33,28 @@ def show(workspace: Workspace, dataset: str) -> DataOverview:
     with workspace.busy():
         snapshot = snapshots.open_version(workspace, dataset, version.address)
         table, picture = selection.with_dates(snapshot, version.arrivals), draw(workspace, version)
-    rows_of, files = table.groupby("recording").indices, []
-    start, end, size, arrived = (table[name].to_numpy() for name in ("start", "end", "rows", "arrived"))
-    for name, entry in ledger.load(workspace, dataset).entries.items():
-        spans = {recording: span for recording, span in entry.gave.items() if recording in rows_of}
-        own = [
-            rows[(start[rows] <= high) & (low <= end[rows])]
-            for each, (low, high) in spans.items()
-            for rows in [rows_of[each]]
-        ]
-        if len(rows := np.concatenate([np.zeros(0, int), *own])):
-            about = {"recordings": list(spans), "rows": size[rows].sum(), "present": entry.present}
-            files.append(
-                SourceRecord(file=name, arrived=datetime.fromtimestamp(arrived[rows].max(), UTC), **about)
-            )
-    listed = {recording for file in files for recording in file.recordings}
-    for name, rows in rows_of.items():  # 0.1.0 did not record which file gave which recording.
-        if name not in listed:
-            when = datetime.fromtimestamp(arrived[rows].max(), UTC)
-            files.append(
-                SourceRecord(file=name, recordings=[name], rows=size[rows].sum(), arrived=when, present=None)
-            )
+    files = sorted(_files(table, ledger.load(workspace, dataset)), key=lambda each: (each.arrived, each.file))
     summary = version.summary or summarise(snapshot.segments, version.kind, snapshot.manifest.facts, set())
     fields = version.model_dump(include={"dataset", "kind", "hash", "rows", "groups", "added", "quarantined"})
-    return DataOverview(
-        **fields,
-        summary=summary,
-        files=sorted(files, key=lambda each: (each.arrived, each.file)),
-        picture=picture,
+    return DataOverview(**fields, summary=summary, files=files, picture=picture)
+
+
+def _files(table: pd.DataFrame, known: Ledger) -> Iterator[SourceRecord]:
+    """0.1.0 did not record which file gave which recording, so those stand for themselves."""
+    stretches, size, arrived = (
+        segments.Stretches(table),
+        table["rows"].to_numpy(),
+        table["arrived"].to_numpy(),
     )
+    attributed = {name for entry in known.entries.values() for name in entry.gave}
+    files = [(file, entry.gave, entry.present) for file, entry in known.entries.items()]
+    others = [(name, {name: ALWAYS}, None) for name in stretches.of_recording.keys() - attributed]
+    for file, gave, present in (*files, *others):
+        if len(rows := stretches.rows(gave.items())):
+            when = datetime.fromtimestamp(arrived[rows].max(), UTC)
+            yield SourceRecord(
+                file=file, recordings=list(gave), rows=size[rows].sum(), arrived=when, present=present
+            )
 
 
 def export(workspace: Workspace, dataset: str, out: Path, overwrite: bool) -> DataExport:

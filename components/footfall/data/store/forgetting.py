@@ -75,13 +75,10 @@ def finish(workspace: Workspace, dataset: str) -> None:
 
 def _without(known: Ledger, forgotten: list[Forgotten], left: pd.DataFrame) -> Ledger:
     """Each file keeps only the recordings of which something that it gave is `left`."""
-    names, entries = {each.recording for each in forgotten}, {}
-    left = left[left["recording"].isin(names)]
+    names, remaining, entries = {each.recording for each in forgotten}, segments.Stretches(left), {}
     for file, entry in known.entries.items():
         lost = {
-            n
-            for n in entry.gave.keys() & names
-            if left.empty or not segments.within(left, [(n, entry.gave[n])]).any()
+            name for name in entry.gave.keys() & names if not len(remaining.rows([(name, entry.gave[name])]))
         }
         fields = {
             "gave": {name: span for name, span in entry.gave.items() if name not in lost},

@@ -18,12 +18,14 @@ from footfall.data.store import (
     tombstones,
     wording,
 )
+from footfall.data.store.attribution import Attribution
+from footfall.data.store.catalogue import Catalogue
 from footfall.data.store.drafts import Draft
 from footfall.data.store.intake import Intake
 from footfall.data.store.ledger import Ledger
 from footfall.data.store.manifests import Part
 from footfall.data.store.publishing import Merged, Update
-from footfall.data.store.reconciliation import Outcome, Reconciliation
+from footfall.data.store.reconciliation import Outcome, reconcile
 from footfall.data.store.selection import with_dates
 from footfall.data.store.versions import Change, Quarantined, Version
 from footfall.data.summary import summarise
@@ -43,28 +45,26 @@ def merge(folder: Path, verdict: Verdict) -> Merged:
 
     offered = read.staged.segments()
     is_forgotten = tombstones.covering(offered, known, read.staged.entries)
-    reconciliation = _reconciliation(read, offered[~is_forgotten], known)
-    results = reconciliation.run(read.staged.partial)
+    owners = Attribution(_catalogue(read, offered[~is_forgotten]), known)
+    results = dict(reconcile(owners, known, read.staged))
     faults |= {file: result for file, result in results.items() if isinstance(result, DataError)}
     refusals.require_good_data(read, known)
     outcomes = {file: result for file, result in sorted(results.items()) if isinstance(result, Outcome)}
-    known = bookkeeping.with_outcomes(known, read, outcomes).model_copy(
-        update={"series": reconciliation.series}
-    )
+    known = bookkeeping.with_outcomes(known, read, outcomes).model_copy(update={"series": owners.series})
 
     changes = [change for file, outcome in outcomes.items() if (change := outcome.change(file))]
     changes += [Change(file=file, what="forgotten") for file in offered["file"][is_forgotten].unique()]
     like = _described(read, known, verdict, changes + gone)
-    update = _next_version(read, like, known.units(), *reconciliation.table.result())
+    update = _next_version(read, like, known.units(), *owners.table.result())
     signatures = read.scan.signatures(known, known.checks)
     return Merged(update, known, inventory.Sighting(read.scan.stamps, read.scan.code, signatures))
 
 
-def _reconciliation(read: Intake, new: pd.DataFrame, known: Ledger) -> Reconciliation:
+def _catalogue(read: Intake, new: pd.DataFrame) -> Catalogue:
     stored = refusals.usable_segments(read, new)
     if read.stored and read.before:  # A correction inherits the date, which may be that of arrival.
         stored = stored.assign(date=with_dates(read.stored, read.before.arrivals)["date"][stored.index])
-    return Reconciliation(stored, new, known, read.staged.entries)
+    return Catalogue(stored, new)
 
 
 def _described(read: Intake, known: Ledger, verdict: Verdict, changes: list[Change]) -> Version:

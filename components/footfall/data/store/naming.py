@@ -1,5 +1,6 @@
 """Which data a user means by a path, a glob or a name."""
 
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
@@ -22,32 +23,30 @@ def stretches_named(name: str, label: str, segments: pd.DataFrame, known: Ledger
         subjects.setdefault(each.recording, each.subject)
         for file in each.files:
             files.setdefault(file, []).append((each.recording, each.span))
-    # The others were read together with other files, or by 0.1.0. They are known only by their own names.
+    stem = name.removesuffix(PurePosixPath(name).suffix)
+
+    def of_files(meant: Iterable[str]) -> list[Stretch]:
+        return [stretch for file in meant for stretch in files[file]]
+
+    def whole(recordings: Iterable[str]) -> list[Stretch]:
+        return [(recording, ALWAYS) for recording in recordings]
+
+    if any(mark in name for mark in "*?[") and not {name, label} & files.keys():
+        unattributed = subjects.keys() - {recording for recording, _ in of_files(files)}
+        matching = (file for file in files if covers(label, file) or fnmatchcase(f"/{file}", f"*/{name}"))
+        return of_files(matching) + whole(own for own in unattributed if fnmatchcase(own, stem))
+    if at_path := of_files(file for file in files if covers(label, file)):
+        return at_path
+    if named := whole(own for own, subject in subjects.items() if name in (own, subject)):
+        return named
+    if len(ending_so := [file for file in files if file.endswith(f"/{name}")]) > 1:
+        raise UsageError(f"{name} could be any of {some_of(ending_so)}. Give more of its path.")
+    # Files that were read together with others, or by 0.1.0, are known only by their recordings' names.
     of_plain_files = {
         own for file, entry in known.entries.items() if entry.files == [file] for own in entry.gave
     }
-    stem = name.removesuffix(PurePosixPath(name).suffix)
-
-    is_glob = any(mark in name for mark in "*?[") and not {name, label} & files.keys()
-    meant = [
-        file for file in files if covers(label, file) or (is_glob and fnmatchcase(f"/{file}", f"*/{name}"))
-    ]
-    if is_glob:
-        unattributed = subjects.keys() - {own for stretches in files.values() for own, _ in stretches}
-        recordings = [own for own in unattributed if fnmatchcase(own, stem)]
-    else:
-        recordings = [] if meant else [own for own, subject in subjects.items() if name in (own, subject)]
-        if (
-            not meant
-            and not recordings
-            and len(meant := [file for file in files if file.endswith(f"/{name}")]) > 1
-        ):
-            raise UsageError(f"{name} could be any of {some_of(meant)}. Give more of its path.")
-        if not recordings and not any(files[file] for file in meant):
-            recordings = [
-                own for own in subjects.keys() - of_plain_files if _is_of(own, name) or _is_of(own, stem)
-            ]
-    return [*(each for file in meant for each in files[file]), *((own, ALWAYS) for own in sorted(recordings))]
+    by_name = (own for own in subjects.keys() - of_plain_files if _is_of(own, name) or _is_of(own, stem))
+    return of_files(ending_so) or whole(by_name)
 
 
 def _is_of(recording: str, path: str) -> bool:

@@ -4,243 +4,186 @@ A recording is known first by its content, whatever its file is called, and then
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from footfall.data.segments import CALENDAR, stem_of
-from footfall.data.store.catalogue import NONE, Catalogue, Rows
+from footfall.data.store.attribution import Attribution
+from footfall.data.store.catalogue import NONE, Rows
 from footfall.data.store.ledger import ALWAYS, Entry, Ledger, Span
+from footfall.data.store.staging import Staged
 from footfall.data.store.versions import Change
 from footfall.system.errors import DataError
+
+VERBS = (
+    "corrected",
+    "shortened",
+    "grown",
+    "reused",
+    "new",
+    "copy",
+)  # The first that holds is said of a file.
 
 
 @dataclass
 class Outcome:
-    """Of one file. `holds` and `shares` are as in its entry."""
+    """Of one file."""
 
-    holds: dict[str, Span] = field(default_factory=dict)
+    holds: dict[str, Span] = field(default_factory=dict)  # as in its entry
     shares: dict[str, Span] = field(default_factory=dict)
-    adopted: dict[str, Span] = field(
-        default_factory=dict
-    )  # recordings of its name that no file was known to have given
+    adopted: dict[str, Span] = field(default_factory=dict)  # recordings of its name that had no file
     verbs: set[str] = field(default_factory=set)
-    added: int = 0
+    added: int = 0  # rows
     removed: int = 0
     repeated: int = 0
 
     def change(self, file: str) -> Change | None:
-        what = next(
-            (
-                verb
-                for verb in ("corrected", "shortened", "grown", "reused", "new", "copy")
-                if verb in self.verbs
-            ),
-            None,
-        )
         rows = {"added": self.added, "removed": self.removed, "repeated": self.repeated}
-        return Change.model_validate({"file": file, "what": what, **rows}) if what else None
+        verbs = [verb for verb in VERBS if verb in self.verbs]
+        return Change.model_validate({"file": file, "what": verbs[0], **rows}) if verbs else None
 
 
-class Reconciliation:
-    def __init__(
-        self, stored: pd.DataFrame, new: pd.DataFrame, known: Ledger, entries: Mapping[str, Entry]
-    ) -> None:
-        """`known` says which files are present now. `entries` are those of the new segments' files."""
-        self.table, self.known, self.entries = Catalogue(stored, new), known, entries
-        self.pending = set(self.table.files)
-        # For each recording, the files that hold it now, of which the first may correct it; and those that repeat it.
-        self.holders, self.sharers = defaultdict[str, list[str]](list), defaultdict[str, set[str]](set)
-        for file, entry in known.entries.items():
-            if entry.present:
-                self._claim(file, entry.holds, entry.shares)
-        # Those of a version from 0.1.0, or from before a ledger was lost. They go by their own names.
-        self.unattributed = set(self.table.recordings).difference(
-            *(entry.gave for entry in known.entries.values())
-        )
-        self.series = dict(known.series)
-        self.reserved = {each.recording for each in known.forgotten}
+def reconcile(
+    owners: Attribution, known: Ledger, staged: Staged
+) -> Iterator[tuple[str, Outcome | DataError]]:
+    """Bring each new file into the catalogue of `owners`.
 
-    def run(self, partial: Collection[str]) -> dict[str, Outcome | DataError]:
-        """Files with stored content go first, so that one that was renamed frees its old name for another."""
-        stored = {file for file, own in self.table.files.items() if any(map(self.table.twins, own.values()))}
-        outcomes: dict[str, Outcome | DataError] = {}
-        for file in sorted(
-            self.pending, key=lambda f: (f not in stored, f not in self.known.entries, len(f), f)
-        ):
-            self.pending.remove(file)
-            try:
-                outcomes[file] = self._file(file, file in partial)
-            except DataError as conflict:
-                outcomes[file] = conflict
-        return outcomes
+    Files with stored content go first, so that one that was renamed frees its old name for another.
+    """
+    table = owners.table
+    stored = {file for file, own in table.files.items() if any(map(table.twins, own.values()))}
+    for file in sorted(
+        table.files, key=lambda own: (own not in stored, own not in known.entries, len(own), own)
+    ):
+        owners.pending.remove(file)
+        try:
+            yield file, _File(file, known.entries.get(file, Entry.blank()), staged, owners).reconcile()
+        except DataError as conflict:
+            yield file, conflict
 
-    def _file(self, file: str, partial: bool) -> Outcome:
-        entry, recordings, outcome = self.entries[file], self.table.files[file], Outcome()
-        before = self.known.entries.get(file, Entry.blank())
+
+class _File:
+    def __init__(self, name: str, before: Entry, staged: Staged, owners: Attribution) -> None:
+        self.name, self.before, self.owners, self.table = name, before, owners, owners.table
+        self.is_partial = name in staged.partial
         # The same bytes were read again, with other options or by a newer reader.
-        reread = (before.head, before.tail) == (entry.head, entry.tail)
-        for name in self.unattributed.intersection(recordings):
-            if len(rows := self.table.recordings[name]):
-                outcome.adopted[name] = self.table.span(rows)
-        twins = {name: self.table.twins(rows) for name, rows in recordings.items()}
-        own = self._own(file, before)
-        own |= dict.fromkeys(self._relabelled(file, twins, own), ALWAYS)
+        self.is_reread = (before.head, before.tail) == (staged.entries[name].head, staged.entries[name].tail)
+        self.recordings = self.table.files[name]
+        self.twins = {recording: self.table.twins(rows) for recording, rows in self.recordings.items()}
+        self.own = owners.correctable(name, before)
+        self.own |= dict.fromkeys(self._relabelled(), ALWAYS)
+        self.outcome = Outcome(adopted=owners.namesakes(name))
 
-        by_stem, taken = defaultdict[str, list[str]](list), set(chain(*twins.values()))
-        for name in own:
-            by_stem[stem if (stem := stem_of(name)) in recordings else ""].append(name)
-        for name, rows in recordings.items():
-            earlier_states = (
-                each
-                for each in chain(by_stem[name], by_stem[""])
-                if each not in taken
-                if (reread and each in before.holds) or self.table.follows(each, rows)
-                if self._is_alone(each, file)
+    def reconcile(self) -> Outcome:
+        by_stem, taken = defaultdict[str, list[str]](list), set(chain(*self.twins.values()))
+        for stored in self.own:
+            by_stem[stem if (stem := stem_of(stored)) in self.recordings else ""].append(stored)
+        for name, rows in self.recordings.items():
+            by_content = (
+                twin for twin in self.twins[name] if twin in self.own and twin not in self.outcome.holds
             )
-            mine = (twin for twin in twins[name] if twin in own and twin not in outcome.holds)
-            target = next(chain(mine, earlier_states), None)
-            others = [
-                each
-                for each in self._with_series([*twins[name], *filter(None, [target])], rows)
-                if each != target
-            ]
-            if not len(rest := self._beyond(others, rows, outcome)):
-                outcome.verbs |= set() if {*before.holds, *before.shares}.issuperset(others) else {"copy"}
-                if len(others) == 1:  # It may be the same file under a new name.
-                    outcome.holds[others[0]] = outcome.shares.pop(others[0])
-                continue
-            if target:
-                self._revise(target, rest, own[target], partial, reread, outcome)
-            else:
-                self._replace(target := self._unused(name), NONE, rest, outcome)
-                outcome.verbs.add("reused" if before.gave else "new")
-            self._continues(target, others)
-            taken.add(target)
-            outcome.holds[target] = self.table.span(rest)
+            candidates = (stored for stored in chain(by_stem[name], by_stem[""]) if stored not in taken)
+            by_times = (stored for stored in candidates if self._is_earlier_state(stored, rows))
+            if target := next(chain(by_content, by_times), None):
+                taken.add(target)
+            self._take(name, rows, target)
+        self._drop_what_was_taken_out()
+        self.owners.update(self.name, self.before, self.outcome.holds, self.outcome.shares)
+        return self.outcome
 
-        revised = reread or (not outcome.holds.keys().isdisjoint(own) and "reused" not in outcome.verbs)
-        for name in before.holds.keys() - outcome.holds.keys() - outcome.shares.keys():
-            if revised and not partial and name in own and self._is_alone(name, file):
-                self._replace(
-                    name, self.table.within(name, own[name]), NONE, outcome
-                )  # The correction took it out.
-                outcome.verbs.add("corrected")
-        for name in {*before.holds, *before.shares} - outcome.holds.keys():
-            self.holders[name] = [other for other in self.holders[name] if other != file]
-            self.sharers[name].discard(file)
-        self._claim(file, outcome.holds, outcome.shares)
-        return outcome
+    def _is_earlier_state(self, stored: str, rows: Rows) -> bool:
+        follows = (self.is_reread and stored in self.before.holds) or self.table.follows(stored, rows)
+        return follows and not self.owners.was_rotated(stored, self.name)
 
-    def _with_series(self, names: list[str], rows: Rows) -> list[str]:
-        """With the others of their series that have any of these times, though no whole segment may be the same."""
-        firsts = {self.series[name] for name in names if name in self.series}
-        related = (name for name, first in self.series.items() if first in firsts) if firsts else ()
-        slot, stored = self.table.slot, self.table.recordings
-        meeting = (name for name in related if np.isin(slot[stored.get(name, NONE)], slot[rows]).any())
-        return list(dict.fromkeys([*names, *meeting]))
-
-    def _continues(self, name: str, others: list[str]) -> None:
+    def _take(self, name: str, rows: Rows, target: str | None) -> None:
+        """`target` is the recording's earlier state in the store, if it has one."""
+        outcome, related = self.outcome, [*self.twins[name], target] if target else self.twins[name]
+        others = [each for each in self.owners.with_series(related, rows) if each != target]
+        if not len(rest := self._beyond(others, rows)):
+            if any(each not in self.before.holds and each not in self.before.shares for each in others):
+                outcome.verbs.add("copy")
+            if len(others) == 1:  # It may be the same file under a new name.
+                outcome.holds[others[0]] = outcome.shares.pop(others[0])
+            return
+        if target:
+            self._revise(target, rest)
+        else:
+            self._replace(target := self.owners.unused(name), NONE, rest)
+            outcome.verbs.add("reused" if self.before.gave else "new")
         if others:
-            firsts = {self.series.get(each, each) for each in (name, *others)}
-            joined = [name, *others, *(each for each, first in self.series.items() if first in firsts)]
-            self.series |= dict.fromkeys(joined, self.series.get(others[0], others[0]))
+            self.owners.join_series(target, others)
+        outcome.holds[target] = self.table.span(rest)
 
-    def _beyond(self, twins: list[str], new: Rows, outcome: Outcome) -> Rows:
+    def _beyond(self, others: list[str], new: Rows) -> Rows:
         """The segments that add something to these recordings of other files. Those that they outdo are dropped."""
         table, span = self.table, self.table.span(new)
-        for twin in twins:
-            old = table.recordings[twin]
+        for other in others:
+            old = table.recordings[other]
             differing = new[~np.isin(table.content[new], table.content[old])]
             # Once a recording's own file has gone, a later export may correct it. Its two ends may be cut short.
-            decisive = differing[(span[0] < table.start[differing]) & (table.end[differing] < span[1])]
-            rest, beaten = table.contest(old, differing, NONE if self.holders[twin] else decisive)
-            outcome.repeated += int(table.size[new].sum() - table.size[rest].sum())
-            outcome.shares[twin], new = span, rest
-            self._replace(twin, beaten, NONE, outcome)
+            inner = differing[(span[0] < table.start[differing]) & (table.end[differing] < span[1])]
+            rest, beaten = table.contest(old, differing, NONE if self.owners.holders[other] else inner)
+            self.outcome.repeated += int(table.size[new].sum() - table.size[rest].sum())
+            self.outcome.shares[other], new = span, rest
+            self._replace(other, beaten, NONE)
         return new
 
-    def _revise(
-        self, target: str, new: Rows, held: Span, partial: bool, reread: bool, outcome: Outcome
-    ) -> None:
-        """The file's present content replaces what it `held`.
+    def _revise(self, target: str, new: Rows) -> None:
+        """The file's present content replaces what it had, except at an end that was only cut off."""
+        table, old, (start, end) = self.table, self.table.recordings[target], self.table.span(new)
+        is_known, had = table.same(new, old), self.own[target]
+        goes_on = end > min(had[1], table.end[old].max())
+        stays = table.same(old, new) | (table.start[old] < had[0]) | (table.start[old] > had[1])
 
-        Its start may have been rotated away, and its end may have been cut off. Neither withdraws anything.
-        """
-        table, (start, end) = self.table, self.table.span(new)
-        old = table.recordings[target]
-        same_old, same_new = table.same(old, new), table.same(new, old)
-        later, one_clock = end > min(held[1], table.end[old].max()), same_new.any() or start >= CALENDAR
-        stays = same_old | (table.start[old] < held[0]) | (table.start[old] > held[1])
-        if one_clock and (later or same_new[1:].all()) and not reread:
+        has_one_clock = is_known.any() or start >= CALENDAR
+        if has_one_clock and (goes_on or is_known[1:].all()) and not self.is_reread:
             stays |= table.start[old] < start
-        lost = old[~stays]
-        cut_off = same_new.any() and same_new[:-1].all() and len(lost) and table.end[lost].min() > end
-        if partial or (cut_off and not reread):
+        only_the_end_differs = (~stays).any() and (table.end[old[~stays]] > end).all()
+        is_shortened = is_known.any() and is_known[:-1].all() and only_the_end_differs and not self.is_reread
+        if is_shortened or self.is_partial:
             stays |= table.end[old] > end
-            outcome.verbs |= {"shortened"} if cut_off else set()
-        fresh, beaten = table.contest(old[stays], new[~same_new])
+
+        fresh, beaten = table.contest(old[stays], new[~is_known])
         going = np.append(old[~stays], beaten)
-        if len(going) and not later:  # A correction does not make its data any newer.
-            table.date[fresh] = np.where(
-                np.isnan(table.date[fresh]), table.date[going].max(), table.date[fresh]
-            )
+        if len(going) and not goes_on:  # A correction does not make its data any newer.
+            table.date[fresh[np.isnan(table.date[fresh])]] = table.date[going].max()
+        if is_shortened:
+            self.outcome.verbs.add("shortened")
         if len(going) or len(fresh):
-            only_the_end = (table.slot[going] == table.slot[old].max()).all()
-            continued = (
-                same_new.any() or table.head[new[0]] == table.head[old[0]] or partial or not len(going)
-            )
-            outcome.verbs.add("grown" if later and only_the_end and continued else "corrected")
-        self._replace(target, going, fresh, outcome)
+            begins_alike = is_known.any() or table.head[new[0]] == table.head[old[0]] or self.is_partial
+            was_completed = begins_alike and (table.slot[going] == table.slot[old].max()).all()
+            self.outcome.verbs.add("grown" if goes_on and (was_completed or not len(going)) else "corrected")
+        self._replace(target, going, fresh)
 
-    def _replace(self, name: str, going: Rows, coming: Rows, outcome: Outcome) -> None:
-        self.table.replace(name, going, coming)
-        outcome.added += int(self.table.size[coming].sum())
-        outcome.removed += int(self.table.size[going].sum())
+    def _drop_what_was_taken_out(self) -> None:
+        """A file that is corrected may lose a recording. One that is reused or cut short withdraws none."""
+        outcome = self.outcome
+        is_revised = not outcome.holds.keys().isdisjoint(self.own) and "reused" not in outcome.verbs
+        if self.is_partial or not (is_revised or self.is_reread):
+            return
+        for name in (
+            (self.before.holds.keys() & self.own.keys()) - outcome.holds.keys() - outcome.shares.keys()
+        ):
+            if not self.owners.was_rotated(name, self.name):
+                self._replace(name, self.table.within(name, self.own[name]), NONE)
+                outcome.verbs.add("corrected")
 
-    def _claim(self, file: str, holds: Collection[str], shares: Collection[str]) -> None:
-        for name in holds:
-            self.holders[name] += [file] * (file not in self.holders[name])
-        for name in shares:
-            self.sharers[name].add(file)
-
-    def _own(self, file: str, before: Entry) -> dict[str, Span]:
-        """The stored recordings that this file may correct, newest first, with the times that it had of each."""
-        given = (
-            before.gave
-            | before.holds
-            | dict.fromkeys(self.unattributed.intersection(self.table.files[file]), ALWAYS)
-        )
-        return {
-            name: span
-            for name, span in reversed(given.items())
-            if len(self.table.recordings.get(name, ())) and name not in before.shares
-            if self.holders[name][:1] in ([], [file])
-        }
-
-    def _relabelled(self, file: str, twins: Mapping[str, list[str]], own: Collection[str]) -> Iterator[str]:
+    def _relabelled(self) -> list[str]:
         """Another file's recordings that this one labels differently. That corrects them if the other has gone."""
-        for name, rows in self.table.files[file].items():
-            if (twin := next(iter(twins[name]), None)) and twin not in own:
-                old, new = self.table.recordings[twin][0], rows[0]
-                if (
-                    self.table.content[old] == self.table.content[new]
-                    and self.table.labels[old] != self.table.labels[new]
-                ):
-                    if self.holders[twin]:
+        table, twins = self.table, []
+        for name, (new, *_) in self.recordings.items():
+            if (twin := next(iter(self.twins[name]), None)) and twin not in self.own:
+                old = table.recordings[twin][0]
+                if table.content[old] == table.content[new] and table.labels[old] != table.labels[new]:
+                    if self.owners.holders[twin]:
                         raise DataError(f"{name} is identical to {twin}, but labelled differently. Keep one.")
-                    yield twin
+                    twins.append(twin)
+        return twins
 
-    def _is_alone(self, name: str, file: str) -> bool:
-        """With a clock from zero, a recording that another file still has was rotated there, and not corrected."""
-        others = {*self.holders[name], *self.sharers[name]} - {file}
-        return others <= self.pending or bool(
-            (self.table.start[self.table.recordings[name]] >= CALENDAR).all()
-        )
-
-    def _unused(self, name: str) -> str:
-        names = chain([name], (f"{name}#{number}" for number in count(2)))
-        return next(each for each in names if each not in self.table.recordings and each not in self.reserved)
+    def _replace(self, name: str, going: Rows, coming: Rows) -> None:
+        self.table.replace(name, going, coming)
+        self.outcome.added += int(self.table.size[coming].sum())
+        self.outcome.removed += int(self.table.size[going].sum())

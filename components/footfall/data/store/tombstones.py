@@ -18,10 +18,9 @@ def of(doomed: pd.DataFrame, stretches: list[Stretch], known: Ledger) -> Iterato
     for file, entry in known.entries.items():
         for name in entry.gave:
             files.setdefault(name, []).append((file, entry))
-    rows_of = doomed.groupby("recording").indices
+    found = segments.Stretches(doomed)
     for name, span in stretches:
-        own = doomed.iloc[rows_of.get(name, [])]
-        if len(own := own[(own["start"] <= span[1]) & (span[0] <= own["end"])]):
+        if len(own := doomed.iloc[found.rows([(name, span)])]):
             start, end, some = own["start"].min(), own["end"].max(), own.iloc[:: len(own) // MARKS + 1]
             # Where a file holds other data by now, its head says nothing of this.
             heads = {
