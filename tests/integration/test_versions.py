@@ -12,10 +12,12 @@ from footfall.config import params
 from footfall.config.workspace import TEMPLATES, Workspace
 from footfall.data.simulations import crowd
 from footfall.data.store import ingestion, snapshots, versions
+from footfall.serving import batch
 from footfall.system.errors import DataError
 from support import releases
 from support.commands import footfall
 from support.jobs import QUICK
+from support.stores import day
 
 
 def dvc(workspace, *arguments):
@@ -155,3 +157,19 @@ def test_the_first_releases_pipeline_is_migrated_and_a_teams_own_stage_stays(tmp
     assert ("# our own" in text, "foreach" in text, "Three stages" in text) == (True, False, False)
     assert "up to date" in dvc(workspace, "status", "ingest-crowd")
     assert "no_scm" not in dvc(workspace, "config", "--list")
+
+
+def test_a_date_that_is_typed_into_params_suits_dvc_and_predict(workspace):
+    (folder := workspace.root / "exports").mkdir()
+    day(1, 60).to_csv(folder / "1.csv", index=False)
+    footfall(workspace, "data", "add", "hall", folder, "--format", "tracks")
+    day(2, 60).eval("x = x * 100\ny = y * 100").to_csv(folder / "2.csv", index=False)
+    with workspace.params.open("a") as file:
+        file.write("    overrides:\n      - since: 2027-01-02  # It was moved.\n        unit: cm\n")
+    assert footfall(workspace, "data", "add", "hall")["summary"]["unit"] == "cm, m"
+    assert "It was moved" in workspace.params.read_text()
+    footfall(workspace, "data", "add", "hall", "--unit", "mm", "--since", "2027-01-03")
+    assert "up to date" in dvc(workspace, "status")
+    for number in (1, 2):
+        question = batch._read(workspace, "tracks", "hall", [folder / f"{number}.csv"], {})
+        assert question.table["x"].max() == pytest.approx(day(number, 60)["x"].max())

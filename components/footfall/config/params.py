@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal
@@ -138,6 +138,20 @@ def editing(workspace: Workspace) -> Iterator[Any]:
         Params.parse(document, str(workspace.params))
         yaml.dump(document, text := io.StringIO())
         write_text(workspace.params, text.getvalue())
+
+
+def quote_dates(workspace: Workspace) -> None:
+    """People write `since: 2027-03-01`, and DVC refuses a parameter that YAML takes for a date."""
+
+    def dated(document: Any) -> list[Any]:
+        overrides = (each for source in document["datasets"].values() for each in source.get("overrides", ()))
+        return [each for each in overrides if isinstance(each.get("since"), date)]
+
+    load(workspace)
+    if dated(_parse(workspace.params.read_bytes(), str(workspace.params))):
+        with editing(workspace) as document:
+            for each in dated(document):
+                each["since"] = each["since"].isoformat()
 
 
 def add_job(workspace: Workspace, job: JobConfig) -> None:

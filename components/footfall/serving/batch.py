@@ -78,15 +78,23 @@ def _read(
             if kind not in TABLE_KINDS:
                 return Question(kind, data, {})
             data, options = [frames.save(data, Path(scratch))], {"format": kind, **options}
-        source = _source(workspace, dataset, data, options)
-        if source.format in discovery.builtin_names("format"):
-            return reading.read_question(workspace, source, Path(scratch))
-        # A workspace's plug-ins are never imported into a program, which may be using another workspace too.
-        env = os.environ | discovery.variables(workspace.root, params.load(workspace).plugins)
-        question: Question = calls.call(
-            f"{reading.__name__}:read_question", workspace, source, Path(scratch), env=env
-        )
+        named = segments.date_in(data[0].name if data else "")
+        source = _source(workspace, dataset, data, options, time.time() if math.isnan(named) else named)
+        question = _question(workspace, source, Path(scratch))
+        # Only now is the files' own clock known, and other options may hold for its date.
+        if "time" in question.table and (date := question.table["time"].max()) >= segments.CALENDAR:
+            dated = _source(workspace, dataset, data, options, date)
+            return question if dated == source else _question(workspace, dated, Path(scratch))
         return question
+
+
+def _question(workspace: Workspace, source: InferenceSource, scratch: Path) -> Question:
+    if source.format in discovery.builtin_names("format"):
+        return reading.read_question(workspace, source, scratch)
+    # A workspace's plug-ins are never imported into a program, which may be using another workspace too.
+    env = os.environ | discovery.variables(workspace.root, params.load(workspace).plugins)
+    question: Question = calls.call(f"{reading.__name__}:read_question", workspace, source, scratch, env=env)
+    return question
 
 
 def check_paths(workspace: Workspace, paths: Sequence[Path], out: Path | None, plot: Path | None) -> None:
@@ -101,19 +109,15 @@ def check_paths(workspace: Workspace, paths: Sequence[Path], out: Path | None, p
 
 
 def _source(
-    workspace: Workspace, dataset: str, paths: Sequence[Path], given: Mapping[str, Any]
+    workspace: Workspace, dataset: str, paths: Sequence[Path], given: Mapping[str, Any], date: float
 ) -> InferenceSource:
-    """The dataset's options hold for files of its own format, and its step for all."""
+    """The dataset's options for that path and date hold for files of its own format, and its step for all."""
     usual, known = params.load(workspace).datasets.get(dataset), versions.current(workspace, dataset)
     fields = {"step": known.implied.get("step")} if known else {}
-    if (
-        usual and paths
-    ):  # The options are those for the first file's path, and for the date in its name or for now.
-        label = workspace.label(paths[0])
-        usual = usual.at(label, time.time() if math.isnan(date := segments.date_in(label)) else date)
+    usual = usual and usual.at(workspace.label(paths[0]) if paths else "", date)
     if usual and given.get("format", usual.format) == usual.format:
-        own = usual.model_dump(exclude_defaults=True)
-        fields = (known.implied if known else {}) | own | replaced_by(given)
+        implied = known.implied if known and usual.unit in (None, "px") else fields
+        fields = implied | usual.model_dump(exclude_defaults=True) | replaced_by(given)
     elif "format" not in given:
         raise UsageError(
             "This model's dataset is not in params.yaml. Say how to read the files with --format."

@@ -34,6 +34,7 @@ def update(workspace: Workspace) -> None:
     """Nothing is written where nothing has changed."""
     with locked(workspace.lock("dvc-project")):
         workspace.create()
+        params.quote_dates(workspace)
         _update_stages(workspace)
         _update_config(workspace)
 
