@@ -55,6 +55,7 @@ def test_no_server_starts_on_a_full_disk(workspace, monkeypatch):
 def test_a_new_workspace_has_a_status_without_servers(workspace):
     assert footfall(workspace, "status") == {
         "champions": [],
+        "quarantined": {},
         "servers": None,
         "last_night": None,
         "next_night": None,
@@ -80,8 +81,8 @@ def test_a_mistake_in_params_names_the_key(workspace, old, new, message):
 def test_new_options_never_silently_reread_old_files(workspace, tmp_path):
     with params.editing(workspace) as document:
         document["datasets"]["hall"] = {"format": "ethucy", "paths": ["old.txt"]}
-    with pytest.raises(UsageError, match="--unit would also change how the earlier files"):
-        Client(workspace.root).add_data("hall", tmp_path, unit="cm")
+    with pytest.raises(UsageError, match="--step holds for all of hall"):
+        Client(workspace.root).add_data("hall", tmp_path, step=0.8)
     Client(workspace.root).remove_data("hall")
     assert params.load(workspace).datasets == {}
     assert "# shared by the night's jobs" in workspace.params.read_text()

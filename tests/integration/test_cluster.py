@@ -19,10 +19,12 @@ import s3fs
 from footfall.config import params
 from footfall.config.backends import backend_of
 from footfall.config.workspace import Workspace
+from footfall.data.store import objects
 from footfall.pipeline.jobs import Job
 from support import releases, services
 from support.commands import eventually, finish, footfall, start
 from support.jobs import QUICK, WELL
+from support.stores import day
 
 pytestmark = pytest.mark.xdist_group("cluster")
 LONG = [*WELL, "epochs=100000", "patience=100000", "budget=16s"]  # outlasts its first checkpoint
@@ -119,7 +121,7 @@ def test_a_night_spreads_and_a_killed_workers_job_ends_on_the_other(site, reques
 
     outcomes = finish(night)["jobs"]
     assert len({outcome["version"] for outcome in outcomes}) == 3
-    assert all(list(worker.versions("crowd").glob("*.dvc")) for worker in site.workers)
+    assert all(list(worker.state.glob("fetched/crowd/*")) for worker in site.workers)
     run = site.http.get(
         f"{site.mlflow}/api/2.0/mlflow/runs/get", params={"run_id": outcomes[0]["run"]}
     ).json()["run"]
@@ -146,6 +148,23 @@ def test_the_champion_loads_on_a_client_with_only_the_address(site, tmp_path):
         [sys.executable, "-c", script], env=env, cwd=tmp_path, capture_output=True, text=True
     )
     assert done.stdout == "12\n", done.stderr
+
+
+def test_forgetting_reaches_the_bucket_and_data_that_is_taken_back_is_sent_again(site, tmp_path):
+    def in_bucket():
+        sent = {"".join(key.split("/")[-2:]) for key in site.bucket.find(f"{site.storage}/data")}
+        return md5 in sent
+
+    day(1, 60).to_csv(file := tmp_path / "1.csv", index=False)
+    footfall(site.head, "data", "add", "gate", file, "--format", "tracks", env=site.env)
+    (md5,) = (md5 for name, md5 in objects.stored(site.head, "gate") if name == "tracks.parquet")
+    assert in_bucket()
+    footfall(site.head, "data", "forget", "gate", file, env=site.env)
+    assert not in_bucket()
+    day(2, 60).to_csv(other := tmp_path / "2.csv", index=False)
+    for path in (other, file):
+        footfall(site.head, "data", "add", "gate", path, env=site.env)
+    assert in_bucket()
 
 
 def test_a_lock_holds_across_folders_and_goes_with_its_holder(site, monkeypatch, tmp_path):

@@ -1,7 +1,8 @@
 """Sharing versions through a cluster's bucket, which is a DVC remote."""
 
+import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,9 +50,14 @@ def fetch(workspace: Workspace, md5: str, file: Path) -> bool:
     return file.exists()
 
 
-def delete(workspace: Workspace, md5s: Iterable[str]) -> None:
-    if bucket := backend_of(workspace).bucket:
-        with bucket.open() as files:
-            for md5 in md5s:
-                with suppress(FileNotFoundError):
-                    files.rm_file(f"{bucket.url}/data/{dvc_internals.key(md5)}")
+def delete(workspace: Workspace, md5s: Collection[str]) -> None:
+    """DVC takes a folder whose listing is in a remote for whole, so the listings of these files go first."""
+    if not md5s or not (bucket := backend_of(workspace).bucket):
+        return
+    with bucket.open() as files:
+        listings = files.glob(f"{bucket.url}/data/{dvc_internals.key('??*.dir')}")
+        texts = files.cat(listings) if listings else {}
+        stale = [key for key, text in texts.items() if any(each["md5"] in md5s for each in json.loads(text))]
+        for key in (*stale, *(f"{bucket.url}/data/{dvc_internals.key(md5)}" for md5 in md5s)):
+            with suppress(FileNotFoundError):
+                files.rm_file(key)
