@@ -75,6 +75,15 @@ def as_numbers(digests: Iterable[str]) -> NDArray[np.uint64]:
     return np.array([int(digest[:16], 16) for digest in digests], np.uint64)
 
 
+def as_text(digests: pd.Series) -> list[str]:
+    """As groups and stored models have them."""
+    return [f"{digest:016x}" for digest in digests.tolist()]
+
+
+def join_digests(digests: Iterable[str]) -> str:
+    return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()[:16]
+
+
 def join_labels(labels: Iterable[str]) -> str:
     return "\n".join(sorted(set(labels)))
 

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 
 from footfall.config.workspace import Workspace
+from footfall.data import segments
 from footfall.data.store.selection import Selection
 from footfall.models.base import Settings
 from footfall.models.network import same_shapes
@@ -87,7 +88,7 @@ def _add_drawn(seen: Seen, data: Selection, seed: int, epochs: int) -> None:
     drawn = pd.concat(data.drawn(seed, epoch)[["group", "split", "digest"]] for epoch in range(epochs))
     drawn = drawn[drawn["split"] != "test"]
     seen["groups"] = sorted({*seen["groups"], *drawn["group"]})
-    seen["digests"] = sorted({*seen["digests"], *map("{:016x}".format, drawn["digest"].tolist())})
+    seen["digests"] = sorted({*seen["digests"], *segments.as_text(drawn["digest"])})
 
 
 def seen_in(groups: pd.DataFrame) -> Seen:

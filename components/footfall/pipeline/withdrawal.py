@@ -57,7 +57,7 @@ def forget(
 
 def _learners(registry: Registry, dataset: str, table: pd.DataFrame, since: float) -> Iterator[Learner]:
     """Each version records the groups that it and its ancestors have seen. None from before the data can have."""
-    groups, digests = set(table["group"]), set(map("{:016x}".format, table["digest"].tolist()))
+    groups, digests = set(table["group"]), set(segments.as_text(table["digest"]))
     champions = {model.name: model.champion for model in registry.models()}
     for entry in sorted(registry.all_versions(), key=lambda entry: (entry.name, entry.version)):
         own = entry.provenance and entry.provenance.dataset == dataset and entry.created >= since * 1000

@@ -46,13 +46,9 @@ def add(
     from footfall.data import public
     from footfall.data.store import wording
 
-    workspace = Workspace.find(
-        client.root
-    )  # A program may name a new folder, but here that is more likely a slip.
-    version, known = (
-        client.add_data(name, paths, replace=replace, since=since, **reading.options()),
-        public.find(name),
-    )
+    # A program may name a new folder, but here that is more likely a slip.
+    workspace, known = Workspace.find(client.root), public.find(name)
+    version = client.add_data(name, paths, replace=replace, since=since, **reading.options())
     news = wording.describe_changes(version.changes) or ["Nothing is new."]
     lines = [*_overview(version, workspace.picture(name)), "", *news, *version.notes]
     lines += wording.describe_quarantine(version.quarantined)

@@ -69,16 +69,13 @@ class Data(ABC):
     def _segments(self) -> pd.DataFrame: ...
 
     def select(self, wanted: pd.DataFrame) -> Self:
-        """Only these of its segments."""
-        return self._select(wanted).with_segments(wanted)
+        """Only these of its segments. They are kept as given, since working them out means hashing every row."""
+        selected = self._select(wanted)
+        vars(selected)["segments"] = wanted.reset_index(drop=True)
+        return selected
 
     @abstractmethod
     def _select(self, wanted: pd.DataFrame) -> Self: ...
-
-    def with_segments(self, segments: pd.DataFrame) -> Self:
-        """Where they are known already. Working them out means hashing every row."""
-        vars(self)["segments"] = segments.reset_index(drop=True)
-        return self
 
     @classmethod
     @abstractmethod

@@ -1,8 +1,7 @@
 """What clips and outlines share: a table, a row a clip or an object, whose pictures lie in a store."""
 
-import hashlib
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +15,6 @@ from footfall.data import segments
 from footfall.data.counting import spread
 from footfall.data.kinds import Data
 from footfall.data.pictures import JoinedStore, Pictures, SavedStore, save_pictures
-
-
-def _joined(digests: Iterable[str]) -> str:
-    return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +33,9 @@ class ImageData(Data):
     @cached_property
     def groups(self) -> pd.DataFrame:
         rows = self.table.assign(digest=self.table["digest"] + self.table["label"]).groupby("group")
-        return rows.agg(split=("split", "first"), rows=("digest", "size"), digest=("digest", _joined))
+        return rows.agg(
+            split=("split", "first"), rows=("digest", "size"), digest=("digest", segments.join_digests)
+        )
 
     @property
     @abstractmethod
@@ -57,8 +54,8 @@ class ImageData(Data):
             split=split[first],
             labels=[segments.join_labels(label[own]) for own in rows],
             rows=list(map(len, rows)),
-            digest=segments.as_numbers(_joined(digest[own] + label[own]) for own in rows),
-            content=segments.as_numbers(_joined(digest[own]) for own in rows),
+            digest=segments.as_numbers(segments.join_digests(digest[own] + label[own]) for own in rows),
+            content=segments.as_numbers(segments.join_digests(digest[own]) for own in rows),
         )
 
     def _select(self, wanted: pd.DataFrame) -> Self:

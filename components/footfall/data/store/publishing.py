@@ -18,9 +18,8 @@ from footfall.system.locks import locked
 @dataclass(frozen=True)
 class Update:
     version: Version
-    files: dict[objects.Object, Path] = field(
-        default_factory=dict
-    )  # that are new, with the version's list last
+    # Those that are new, with the version's list last.
+    files: dict[objects.Object, Path] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

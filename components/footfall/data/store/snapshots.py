@@ -90,12 +90,10 @@ class Snapshot:
         return self._read(self.manifest.parts[0])
 
     def _piece(self, part: Part, wanted: pd.DataFrame) -> Data:
-        data = self._whole if self.manifest.format == 1 else self._read(part)
-        size = (
-            len(self.segments)
-            if self.manifest.format == 1
-            else parquet.read_metadata(self.locate(part, SEGMENTS)).num_rows
-        )
+        if self.manifest.format == 1:
+            data, size = self._whole, len(self.segments)
+        else:
+            data, size = self._read(part), parquet.read_metadata(self.locate(part, SEGMENTS)).num_rows
         return data if len(wanted) == size else data.select(wanted)
 
     def _read(self, part: Part) -> Data:

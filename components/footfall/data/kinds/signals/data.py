@@ -89,7 +89,7 @@ class Signals(Data):
             {
                 "split": "first",
                 "rows": "sum",
-                "digest": lambda own: hashlib.sha256("".join(sorted(own)).encode()).hexdigest()[:16],
+                "digest": segments.join_digests,
             }
         )
 
